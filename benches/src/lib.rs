@@ -1,0 +1,12 @@
+//! What the suites in `src/bin` share: timing, running peers, and printing the comparison.
+
+mod peer;
+mod table;
+mod timing;
+
+pub use peer::{Peer, bayes, output, python};
+pub use table::Table;
+pub use timing::{alternate, cpu_seconds, median, seconds};
+
+/// A suite's result. Its errors are only ever printed.
+pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -1,0 +1,3 @@
+//! The `bayes` command.
+
+fn main() {}

@@ -1,0 +1,135 @@
+//! What can go wrong in the core, and whose fault it is.
+
+/// Why a value could not be computed.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A number breaks the rule for it.
+    #[error("{name} must be {rule}, got {value:?}")]
+    Value {
+        /// What the number stands for.
+        name: String,
+        /// The rule, worded to follow "must be".
+        rule: String,
+        /// The number.
+        value: f64,
+    },
+    /// Text could not be understood.
+    #[error("cannot read `{text}`: {reason}")]
+    Syntax {
+        /// The text as given.
+        text: String,
+        /// What is wrong with it, and what would be right.
+        reason: String,
+    },
+    /// Parts of the input do not fit together, as lists of unequal length do not.
+    #[error("{0}")]
+    Inconsistent(String),
+    /// A name was asked for that is not there.
+    #[error("there is no {kind} `{name}`; choose from {}", abridged(known))]
+    Unknown {
+        /// What sort of thing was asked for, such as "quantity".
+        kind: &'static str,
+        /// The name asked for.
+        name: String,
+        /// The names that exist.
+        known: Vec<String>,
+    },
+    /// A function gave NaN or +∞ where a number was needed.
+    #[error("{what} is not a number at {at:?}")]
+    NotANumber {
+        /// The function.
+        what: String,
+        /// Its argument.
+        at: Vec<f64>,
+    },
+    /// An integrand is zero wherever it was tried.
+    #[error("the density is zero everywhere between {low:?} and {high:?}")]
+    Vanishes {
+        /// The lower limit of integration.
+        low: f64,
+        /// The upper limit of integration.
+        high: f64,
+    },
+    /// An integral is infinite.
+    #[error("the integral diverges towards {towards:?}, so the density is improper")]
+    Diverges {
+        /// The end of the range at which the mass is unbounded.
+        towards: f64,
+    },
+    /// An iteration reached its cap.
+    #[error("{what} did not converge within {limit} steps")]
+    NoConvergence {
+        /// The computation.
+        what: String,
+        /// The cap.
+        limit: usize,
+    },
+}
+
+/// The two kinds of failure, which call for different remedies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fault {
+    /// The input is invalid.
+    Input,
+    /// The input is valid, but has no answer that can be trusted.
+    Untrustworthy,
+}
+
+impl Error {
+    /// Tells whether the input or the answer is at fault.
+    pub fn fault(&self) -> Fault {
+        match self {
+            Self::Value { .. }
+            | Self::Syntax { .. }
+            | Self::Inconsistent(_)
+            | Self::Unknown { .. } => Fault::Input,
+            _ => Fault::Untrustworthy,
+        }
+    }
+}
+
+fn abridged(names: &[String]) -> String {
+    const SHOWN: usize = 20;
+    let list = names[..names.len().min(SHOWN)].join(", ");
+    if names.len() > SHOWN { format!("{list} and {} more", names.len() - SHOWN) } else { list }
+}
+
+/// Checks on numbers. Each refuses NaN, and returns the number or an [`Error::Value`] that names it.
+pub mod require {
+    use super::Error;
+
+    /// Requires that `holds`; `rule` is worded to follow "must be".
+    #[inline]
+    pub fn that(holds: bool, name: &str, rule: &str, value: f64) -> Result<f64, Error> {
+        if holds && !value.is_nan() {
+            Ok(value)
+        } else {
+            Err(Error::Value { name: name.into(), rule: rule.into(), value })
+        }
+    }
+
+    /// Requires a finite number.
+    #[inline]
+    pub fn finite(name: &str, value: f64) -> Result<f64, Error> {
+        that(value.is_finite(), name, "a finite number", value)
+    }
+
+    /// Requires `0 < value < ∞`.
+    #[inline]
+    pub fn positive(name: &str, value: f64) -> Result<f64, Error> {
+        that(value > 0.0 && value.is_finite(), name, "positive and finite", value)
+    }
+
+    /// Requires `0 ≤ value < ∞`.
+    #[inline]
+    pub fn non_negative(name: &str, value: f64) -> Result<f64, Error> {
+        that(value >= 0.0 && value.is_finite(), name, "finite and not negative", value)
+    }
+
+    /// Requires `0 ≤ value ≤ 1`.
+    #[inline]
+    pub fn probability(name: &str, value: f64) -> Result<f64, Error> {
+        that((0.0..=1.0).contains(&value), name, "between 0 and 1", value)
+    }
+}

@@ -1,0 +1,1 @@
+//! Objective priors, derived from a model.

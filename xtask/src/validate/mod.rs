@@ -1,0 +1,50 @@
+//! Validation suites: each holds our results against values found some other way.
+
+mod checks;
+mod counts;
+mod distributions;
+mod mcmc;
+mod priors;
+
+use crate::Outcome;
+use checks::Checks;
+
+type Suite = (&'static str, fn(&mut Checks) -> Outcome);
+
+/// Suites that need only Rust, and run by default.
+const SUITES: &[Suite] = &[
+    ("distributions", distributions::run),
+    ("counts", counts::run),
+    ("priors", priors::run),
+    ("mcmc", mcmc::run),
+];
+
+/// Suites that need another program, and run only when named.
+const ON_REQUEST: &[Suite] = &[("arviz", mcmc::arviz)];
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The suites to run [default: all that need only Rust]
+    suites: Vec<String>,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let named: Vec<Suite> =
+        arguments.suites.iter().map(|name| find(name)).collect::<Outcome<_>>()?;
+    let mut checks = Checks::default();
+    for (name, suite) in if named.is_empty() { SUITES } else { &named } {
+        checks.begin(name);
+        if let Err(error) = suite(&mut checks) {
+            checks.holds(&format!("the suite runs to its end: {error}"), false);
+        }
+    }
+    checks.finish()
+}
+
+fn find(name: &str) -> Outcome<Suite> {
+    let all = || SUITES.iter().chain(ON_REQUEST);
+    all().find(|suite| suite.0 == name).copied().ok_or_else(|| {
+        let names: Vec<_> = all().map(|suite| suite.0).collect();
+        format!("no suite `{name}`; choose from {}", names.join(", ")).into()
+    })
+}

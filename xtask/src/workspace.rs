@@ -1,0 +1,23 @@
+//! Where the workspace is, and how to run Cargo in it.
+
+use std::{path::Path, process::Command};
+
+use crate::Outcome;
+
+/// The folder that holds the root manifest.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies inside the workspace")
+}
+
+/// A Cargo command that runs in the workspace.
+pub fn cargo(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.current_dir(root()).args(arguments);
+    command
+}
+
+/// Runs `command` to its end, with its output shown.
+pub fn run(command: &mut Command) -> Outcome {
+    let status = command.status().map_err(|error| format!("cannot start {command:?}: {error}"))?;
+    if status.success() { Ok(()) } else { Err(format!("{command:?} failed: {status}").into()) }
+}
