@@ -65,29 +65,7 @@ impl Sample {
                 return whiter.axes().map_or_else(|| current.clone(), |axes| axes.after(current));
             }
         }
-        let Some(axes) = white.axes() else { return diagonal };
-        let dimension = scales.len();
-        let mut notable: Vec<usize> = (0..axes.stretches.len())
-            .filter(|&at| axes.strength(at) > notable(dimension))
-            .collect();
-        notable.sort_by(|&a, &b| axes.strength(b).total_cmp(&axes.strength(a)));
-        let Some(&strongest) = notable.first() else { return diagonal };
-        let few = 16 * notable.len() <= dimension && axes.strength(strongest) < 10.0;
-        if !few && axes.directions.is_square() && dimension <= DENSE_LIMIT {
-            return axes.after(&diagonal);
-        }
-        notable.truncate(MAX_RANK);
-        let directions = axes.directions.select_columns(&notable);
-        // The scales were fitted with those directions still in, so the rest need a common factor.
-        let inside = white.along(&directions);
-        let spread = white.positions.norm_squared() - inside.positions.norm_squared();
-        let slope = white.gradients.norm_squared() - inside.gradients.norm_squared();
-        let common = tame((spread / slope).sqrt().sqrt());
-        Metric::Scaled {
-            scales: scales.iter().map(|scale| scale * common).collect(),
-            directions: directions.data.into(),
-            stretches: notable.iter().map(|&at| axes.stretches[at] / common).collect(),
-        }
+        white.axes().map_or(diagonal, |axes| axes.simplest(scales))
     }
 
     fn whitened(&self, metric: &Metric) -> Self {
@@ -176,8 +154,27 @@ struct Axes {
 }
 
 impl Axes {
-    fn strength(&self, at: usize) -> f64 {
-        self.stretches[at].max(self.stretches[at].recip())
+    /// These stretches after `scales`, keeping all, a few or none of them.
+    fn simplest(&self, scales: Vec<f64>) -> Metric {
+        let (dimension, stretches) = (scales.len(), &self.stretches);
+        let mut ranked: Vec<usize> = (0..stretches.len()).collect();
+        ranked.sort_by(|&a, &b| stretches[a].total_cmp(&stretches[b]));
+        // One strong direction distorts every scale, and so leaves the others a stretch in common.
+        let common = stretches[ranked[ranked.len() / 2]];
+        let strength = |at: usize| (stretches[at] / common).max(common / stretches[at]);
+        ranked.retain(|&at| strength(at) > notable(dimension));
+        ranked.sort_by(|&a, &b| strength(b).total_cmp(&strength(a)));
+        let Some(&strongest) = ranked.first() else { return Metric::diagonal(scales) };
+        let few = 16 * ranked.len() <= dimension && strength(strongest) < 10.0;
+        if !few && dimension <= DENSE_LIMIT {
+            return self.after(&Metric::diagonal(scales));
+        }
+        ranked.truncate(MAX_RANK);
+        Metric::Scaled {
+            scales: scales.iter().map(|scale| scale * common).collect(),
+            directions: self.directions.select_columns(&ranked).data.into(),
+            stretches: ranked.iter().map(|&at| stretches[at] / common).collect(),
+        }
     }
 
     fn after(&self, metric: &Metric) -> Metric {
