@@ -1,10 +1,14 @@
 //! The ideas that every part of `bayes` shares.
 
 pub mod autodiff;
+pub mod contour;
 pub mod dist;
 mod error;
 mod interval;
+mod marginal;
 pub mod model;
+mod posterior;
+pub mod quadrature;
 pub mod random;
 pub mod simd;
 pub mod solve;
@@ -16,5 +20,9 @@ mod univariate;
 
 pub use error::{Error, Fault, require};
 pub use interval::Interval;
+pub use marginal::{
+    Affine, Convergence, CountMixture, Discrete, Intervals, Level, Marginal, Region, Summary,
+};
+pub use posterior::{Check, Detail, Hypothesis, Method, Posterior, PriorLabel, Test};
 pub use space::Space;
 pub use univariate::{Shape, Univariate};

@@ -1,0 +1,210 @@
+//! Distributions over whole numbers: one given by a table, and the summaries of any.
+
+use super::{Level, Region};
+use crate::{Error, Interval, Shape, Univariate, require};
+
+/// The most values that are listed one by one.
+const MOST_LISTED: f64 = 10_000.0;
+const MOST_SUMMED: usize = 10_000_000;
+const UNLISTED_TAIL: f64 = 1e-15;
+
+/// A distribution over finitely many whole numbers.
+#[derive(Debug, Clone)]
+pub struct Discrete {
+    values: Vec<f64>,
+    ln_masses: Vec<f64>,
+    /// `below[i]` is the mass before value `i`, and `above[i]` that from value `i` on.
+    below: Vec<f64>,
+    above: Vec<f64>,
+}
+
+impl Discrete {
+    /// Normalises pairs of a value and the logarithm of its weight. The values must be ascending.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Value`] for a value that is not whole or is out of order, or if the weights have no
+    /// positive, finite sum.
+    pub fn from_ln_weights(pairs: impl IntoIterator<Item = (f64, f64)>) -> Result<Self, Error> {
+        let (values, mut ln_masses): (Vec<f64>, Vec<f64>) =
+            pairs.into_iter().filter(|pair| pair.1 != f64::NEG_INFINITY).unzip();
+        for (i, &value) in values.iter().enumerate() {
+            let fits = value.fract() == 0.0 && (i == 0 || values[i - 1] < value);
+            require::that(fits, "a discrete value", "whole, and above the one before", value)?;
+        }
+        let ln_total = crate::special::ln_sum_exp(&ln_masses);
+        require::finite("the logarithm of the total weight", ln_total)?;
+        ln_masses.iter_mut().for_each(|ln_mass| *ln_mass -= ln_total);
+        let (below, above) =
+            running_masses([0.0; 2], ln_masses.iter().map(|ln_mass| ln_mass.exp()));
+        Ok(Self { values, ln_masses, below, above })
+    }
+
+    /// Gives each value its frequency among `draws`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Value`] if there are no draws, or one is not whole.
+    pub fn from_draws(mut draws: Vec<f64>) -> Result<Self, Error> {
+        draws.sort_unstable_by(f64::total_cmp);
+        Self::from_ln_weights(
+            draws.chunk_by(|a, b| a == b).map(|run| (run[0], (run.len() as f64).ln())),
+        )
+    }
+
+    fn count_up_to(&self, x: f64) -> usize {
+        self.values.partition_point(|&value| value <= x)
+    }
+
+    fn value(&self, probability: f64, index: usize) -> f64 {
+        if (0.0..=1.0).contains(&probability) {
+            self.values[index.min(self.values.len() - 1)]
+        } else {
+            f64::NAN
+        }
+    }
+
+    fn expectation(&self, f: impl Fn(f64) -> f64) -> f64 {
+        self.values.iter().zip(&self.ln_masses).map(|(&x, ln_mass)| f(x) * ln_mass.exp()).sum()
+    }
+}
+
+/// The mass before each of `masses` and at the end, and the mass from each on and after the end,
+/// given what lies `beyond` them on the two sides. Each is summed from its own end.
+pub(crate) fn running_masses(
+    beyond: [f64; 2],
+    masses: impl DoubleEndedIterator<Item = f64> + Clone,
+) -> (Vec<f64>, Vec<f64>) {
+    let running = |sum: &mut f64, mass: f64| {
+        *sum += mass;
+        Some(sum.min(1.0))
+    };
+    let below = [beyond[0]].into_iter().chain(masses.clone()).scan(0.0, running).collect();
+    let mut above: Vec<f64> =
+        [beyond[1]].into_iter().chain(masses.rev()).scan(0.0, running).collect();
+    above.reverse();
+    (below, above)
+}
+
+impl Univariate for Discrete {
+    fn support(&self) -> Interval {
+        Interval::new(self.values[0], self.values[self.values.len() - 1])
+    }
+
+    fn shape(&self) -> Shape {
+        let likelier =
+            |best: usize, i: usize| if self.ln_masses[i] > self.ln_masses[best] { i } else { best };
+        Shape::Discrete(self.values[(0..self.values.len()).fold(0, likelier)])
+    }
+
+    fn ln_pdf(&self, x: f64) -> f64 {
+        match self.count_up_to(x).checked_sub(1) {
+            Some(i) if self.values[i] == x => self.ln_masses[i],
+            _ if x.is_nan() => x,
+            _ => f64::NEG_INFINITY,
+        }
+    }
+
+    fn cdf(&self, x: f64) -> f64 {
+        if x.is_nan() { x } else { self.below[self.count_up_to(x)] }
+    }
+
+    fn sf(&self, x: f64) -> f64 {
+        if x.is_nan() { x } else { self.above[self.count_up_to(x)] }
+    }
+
+    fn quantile(&self, p: f64) -> f64 {
+        self.value(p, self.below[1..].partition_point(|&below| below < p))
+    }
+
+    fn upper_quantile(&self, tail: f64) -> f64 {
+        self.value(tail, self.above[1..].partition_point(|&above| above > tail))
+    }
+
+    fn mean(&self) -> Option<f64> {
+        Some(self.values[0] + self.expectation(|x| x - self.values[0]))
+    }
+
+    fn sd(&self) -> Option<f64> {
+        self.mean().map(|mean| self.expectation(|x| (x - mean).powi(2)).sqrt())
+    }
+}
+
+/// Adds values by falling probability until the level is reached. Too many to list are taken to
+/// have one mode.
+pub(super) fn hpd(law: &dyn Univariate, mode: f64, level: Level) -> Region {
+    let outside = |run: Interval| law.cdf(run.low - 1.0) + law.sf(run.high);
+    let bulk = bulk(law, 1e-6 * level.tail());
+    if !(bulk.width() < MOST_LISTED) {
+        let count = least_whole(Interval::new(1.0, bulk.width() + 1.0), |count| {
+            outside(likeliest_run(law, mode, count)) <= level.tail()
+        });
+        let run = likeliest_run(law, mode, count);
+        return Region { pieces: vec![run], probability: 1.0 - outside(run) };
+    }
+    // Values are dropped from the least probable up, which keeps the digits of a small tail.
+    let mut listed = list(law, bulk);
+    listed.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut dropped = outside(bulk);
+    while let Some((_, mass)) =
+        listed.pop_if(|last| dropped + last.1 <= level.tail() * (1.0 + 1e-12))
+    {
+        dropped += mass;
+    }
+    listed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let runs = listed.chunk_by(|a, b| b.0 == a.0 + 1.0);
+    Region {
+        pieces: runs.map(|run| Interval::new(run[0].0, run[run.len() - 1].0)).collect(),
+        probability: 1.0 - dropped,
+    }
+}
+
+pub(super) fn probabilities(law: &dyn Univariate, mode: f64) -> Vec<(f64, f64)> {
+    let bulk = bulk(law, UNLISTED_TAIL);
+    list(law, if bulk.width() < MOST_LISTED { bulk } else { likeliest_run(law, mode, MOST_LISTED) })
+}
+
+/// Adds up `term(value, probability)` over all but negligible tails.
+pub(super) fn sum(
+    law: &dyn Univariate,
+    term: impl Fn(f64, f64) -> Result<f64, Error>,
+) -> Result<f64, Error> {
+    let bulk = bulk(law, UNLISTED_TAIL);
+    if !(bulk.width() < MOST_SUMMED as f64) {
+        return Err(Error::NoConvergence {
+            what: "the sum over a discrete quantity".into(),
+            limit: MOST_SUMMED,
+        });
+    }
+    list(law, bulk).into_iter().map(|(x, probability)| term(x, probability)).sum()
+}
+
+fn bulk(law: &dyn Univariate, tail: f64) -> Interval {
+    Interval::new(law.quantile(tail), law.upper_quantile(tail).min(f64::MAX))
+}
+
+fn list(law: &dyn Univariate, run: Interval) -> Vec<(f64, f64)> {
+    let values = (0..=run.width() as usize).map(|i| run.low + i as f64);
+    values.map(|x| (x, law.pdf(x))).filter(|pair| pair.1 > 0.0).collect()
+}
+
+/// The `count` consecutive values that hold most probability.
+fn likeliest_run(law: &dyn Univariate, mode: f64, count: f64) -> Interval {
+    let starts = Interval::new((mode - count + 1.0).max(law.support().low), mode);
+    let start = least_whole(starts, |start| law.ln_pdf(start) >= law.ln_pdf(start + count));
+    Interval::new(start, start + count - 1.0)
+}
+
+/// The least whole number in `range` that passes a test which all greater ones pass too.
+pub(super) fn least_whole(range: Interval, passes: impl Fn(f64) -> bool) -> f64 {
+    let (mut fails, mut holds) = (range.low - 1.0, range.high);
+    // Each halving takes one bit off the range, and doubles span 1024.
+    for _ in 0..1100 {
+        let middle = fails.midpoint(holds).floor();
+        if !(fails < middle && middle < holds) {
+            break;
+        }
+        *(if passes(middle) { &mut holds } else { &mut fails }) = middle;
+    }
+    holds
+}

@@ -1,0 +1,117 @@
+//! A distribution known through draws.
+
+use std::sync::OnceLock;
+
+use super::{Level, kernel_density::KernelDensity};
+use crate::{Error, Interval, Shape, Univariate, require, sufficient::Moments};
+
+/// Several pieces are reported only if they are this much shorter than one, which noise is not.
+const WORTH_SPLITTING: f64 = 0.93;
+
+#[derive(Debug)]
+pub(super) struct Empirical {
+    sorted: Vec<f64>,
+    support: Interval,
+    moments: Moments,
+    density: OnceLock<KernelDensity>,
+}
+
+impl Empirical {
+    pub fn new(mut draws: Vec<f64>, support: Interval) -> Result<Self, Error> {
+        require::positive("the number of draws", draws.len() as f64)?;
+        draws.iter().try_for_each(|&draw| require::finite("each draw", draw).map(drop))?;
+        let moments = draws.iter().copied().collect();
+        draws.sort_unstable_by(f64::total_cmp);
+        Ok(Self { sorted: draws, support, moments, density: OnceLock::new() })
+    }
+
+    pub fn values(&self) -> &[f64] {
+        &self.sorted
+    }
+
+    fn density(&self) -> &KernelDensity {
+        self.density.get_or_init(|| {
+            let quartiles = Interval::new(self.quantile(0.25), self.quantile(0.75));
+            KernelDensity::new(&self.sorted, quartiles, self.moments.sd())
+        })
+    }
+
+    /// The shortest window of draws, unless the density has modes with a real valley between them.
+    pub fn hpd(&self, level: Level) -> Vec<Interval> {
+        let count = ((level.probability() * self.sorted.len() as f64).ceil() as usize).max(1);
+        let windows =
+            self.sorted.windows(count).map(|window| Interval::new(window[0], window[count - 1]));
+        let shortest =
+            windows.min_by(|a, b| a.width().total_cmp(&b.width())).unwrap_or(self.support);
+
+        let mut pieces = self.density().pieces_holding(&self.sorted, count);
+        let length: f64 = pieces.iter().map(|piece| piece.width()).sum();
+        if pieces.len() < 2 || length > WORTH_SPLITTING * shortest.width() {
+            // The draws never quite reach an end, so a window from it wins a near tie.
+            let from_ends = [
+                Interval::new(self.support.low, self.sorted[count - 1]),
+                Interval::new(self.sorted[self.sorted.len() - count], self.support.high),
+            ];
+            pieces = vec![
+                from_ends
+                    .into_iter()
+                    .find(|window| window.width() < 1.002 * shortest.width())
+                    .unwrap_or(shortest),
+            ];
+        }
+        pieces
+    }
+
+    fn count_up_to(&self, x: f64) -> usize {
+        self.sorted.partition_point(|&draw| draw <= x)
+    }
+
+    fn share(&self, x: f64, count: usize) -> f64 {
+        if x.is_nan() { x } else { count as f64 / self.sorted.len() as f64 }
+    }
+}
+
+impl Univariate for Empirical {
+    fn support(&self) -> Interval {
+        self.support
+    }
+
+    fn shape(&self) -> Shape {
+        Shape::Peak(self.density().mode(self.support))
+    }
+
+    fn ln_pdf(&self, x: f64) -> f64 {
+        self.density().at(x).ln()
+    }
+
+    fn cdf(&self, x: f64) -> f64 {
+        self.share(x, self.count_up_to(x))
+    }
+
+    fn sf(&self, x: f64) -> f64 {
+        self.share(x, self.sorted.len() - self.count_up_to(x))
+    }
+
+    /// Interpolates between draws, as R and NumPy do by default.
+    fn quantile(&self, p: f64) -> f64 {
+        if !(0.0..=1.0).contains(&p) {
+            return f64::NAN;
+        }
+        let position = p * (self.sorted.len() - 1) as f64;
+        let (below, above) =
+            (self.sorted[position.floor() as usize], self.sorted[position.ceil() as usize]);
+        below + position.fract() * (above - below)
+    }
+
+    fn upper_quantile(&self, tail: f64) -> f64 {
+        self.quantile(1.0 - tail)
+    }
+
+    fn mean(&self) -> Option<f64> {
+        Some(self.moments.mean())
+    }
+
+    fn sd(&self) -> Option<f64> {
+        (self.sorted.len() > 1).then(|| self.moments.sd())
+    }
+}

@@ -1,0 +1,103 @@
+//! The posterior probability that a quantity lies above or below a value.
+
+use std::{fmt, str::FromStr};
+
+use serde::Serialize;
+
+use super::Posterior;
+use crate::{Error, Interval, Marginal, dist::parse_number, solve, special};
+
+/// A claim such as `ratio>1` or `mean[A]<0`, made by parsing that text.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Hypothesis {
+    quantity: String,
+    above: bool,
+    value: f64,
+    text: String,
+}
+
+/// How probable a [`Hypothesis`] is.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Test {
+    /// The claim.
+    pub hypothesis: String,
+    /// The probability that it holds.
+    pub probability: f64,
+    /// The probability that it does not, computed directly.
+    pub complement: f64,
+    /// The point below which a standard normal has that `probability`. It is infinite if no draw, or
+    /// no part of the support, lies on one of the sides.
+    pub sigma: f64,
+}
+
+impl FromStr for Hypothesis {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let malformed = || Error::Syntax {
+            text: text.into(),
+            reason: "write a test as NAME<VALUE or NAME>VALUE".into(),
+        };
+        let at = text.rfind(['<', '>']).ok_or_else(malformed)?;
+        let (quantity, sign, value) = (text[..at].trim(), &text[at..=at], text[at + 1..].trim());
+        Ok(Self {
+            quantity: quantity.into(),
+            above: sign == ">",
+            value: parse_number(value)
+                .ok()
+                .filter(|value| value.is_finite())
+                .ok_or_else(malformed)?,
+            text: format!("{quantity}{sign}{value}"),
+        })
+    }
+}
+
+impl fmt::Display for Hypothesis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.text)
+    }
+}
+
+impl Marginal {
+    /// Returns P(X > `value`) as a one-sided Gaussian significance, accurate even where the
+    /// probability itself underflows.
+    pub fn sigmas_above(&self, value: f64) -> f64 {
+        let law = self.distribution();
+        let (ln_below, ln_above) = (law.ln_cdf(value), law.ln_sf(value));
+        if ln_below < ln_above {
+            -normal_quantile_of_ln(ln_below)
+        } else {
+            normal_quantile_of_ln(ln_above)
+        }
+    }
+}
+
+fn normal_quantile_of_ln(ln_p: f64) -> f64 {
+    if ln_p > -700.0 || ln_p.is_infinite() {
+        return special::normal_quantile(ln_p.exp());
+    }
+    let guess = -(-2.0 * ln_p).sqrt();
+    solve::rising_root(Interval::REAL, guess, 0.0, |z| {
+        (special::ln_normal_cdf(z) - ln_p, Some(-z - z.recip()))
+    })
+}
+
+impl Posterior {
+    /// Returns the probability of `hypothesis`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unknown`] if it names no quantity of this posterior.
+    pub fn test(&self, hypothesis: &Hypothesis) -> Result<Test, Error> {
+        let marginal = self.marginal(&hypothesis.quantity)?;
+        // For whole numbers, X < 3 is X ≤ 2.
+        let strictly_below = marginal.is_discrete() && !hypothesis.above;
+        let value = if strictly_below { hypothesis.value.ceil() - 1.0 } else { hypothesis.value };
+        let (below, above, sigma) =
+            (marginal.cdf(value), marginal.sf(value), marginal.sigmas_above(value));
+        let (probability, complement, sigma) =
+            if hypothesis.above { (above, below, sigma) } else { (below, above, -sigma) };
+        Ok(Test { hypothesis: hypothesis.to_string(), probability, complement, sigma })
+    }
+}
