@@ -1,0 +1,279 @@
+//! The log-likelihoods of the common families, over a block of rows at once.
+//!
+//! A kernel handles only the ordinary case. Where it meets anything else its sum is not finite, and
+//! it leaves the block to the families' own functions, which know the limits and the errors.
+
+use std::{array::from_fn, ops::Range};
+
+use super::{Law, Term};
+use crate::{
+    autodiff::{Dual, Real},
+    dist::Family,
+    simd::{
+        self,
+        scalar::{exp, ln, ln_1p},
+    },
+    special::{LN_SQRT_2PI, ln_choose, ln_factorial},
+};
+
+/// Rows to a pass, whose temporaries are on the stack.
+const PASS: usize = 256;
+/// With fewer rows, nothing is gained.
+const FEWEST_ROWS: usize = 8;
+/// Beyond this count or shape, terms cancel and cost more digits than the families' own functions.
+const LARGEST: f64 = 1e5;
+
+/// A family's observed values, prepared for its kernel.
+#[derive(Debug, Clone)]
+pub(super) struct Kernel {
+    family: Family,
+    is_linked: bool,
+    /// The observed values; for the lognormal, their logarithms.
+    x: Vec<f64>,
+    /// The part of each row's log-density that is free of the arguments.
+    constants: Vec<f64>,
+    /// ln k! for the whole numbers up to well beyond the largest count, for the binomial.
+    ln_factorials: Vec<f64>,
+}
+
+impl Kernel {
+    pub fn new(term: &Term, observed: &[f64]) -> Option<Self> {
+        use Family::*;
+        let Law::Family(family) = term.law else { return None };
+        let largest = observed.iter().copied().fold(0.0, f64::max);
+        if matches!(family, Pareto | Beta | Uniform | NegativeBinomial)
+            || (observed.len() < FEWEST_ROWS && family != Normal)
+            || (family.is_discrete() && largest > LARGEST)
+        {
+            return None;
+        }
+        let each = |f: fn(f64) -> f64| observed.iter().map(|&x| f(x)).collect();
+        let tabulated = if family == Binomial { 4 * observed.len().min(1024) } else { 0 };
+        Some(Self {
+            family,
+            is_linked: term.is_linked,
+            x: if family == LogNormal { each(ln) } else { observed.to_vec() },
+            constants: match family {
+                LogNormal => each(|x| -ln(x)),
+                Poisson => each(|x| -ln_factorial(x)),
+                _ => Vec::new(),
+            },
+            ln_factorials: (0..tabulated).map(|k| ln_factorial(k as f64)).collect(),
+        })
+    }
+
+    /// Returns the log-likelihood of a block, and fills any `weights` with its derivatives.
+    pub fn run(
+        &self,
+        block: Range<usize>,
+        outputs: &[&[f64]],
+        weights: &mut [&mut [f64]],
+    ) -> Option<f64> {
+        let constant = self.constants.get(block.clone()).map_or(0.0, simd::sum);
+        let x = &self.x[block];
+        let sum = match (self.family, self.is_linked) {
+            (Family::Normal | Family::LogNormal, _) => normal(x, outputs, weights),
+            (Family::Poisson, true) => by_row(
+                x,
+                outputs,
+                weights,
+                #[inline(always)]
+                |x, [ln_mean]| {
+                    let mean = exp(ln_mean);
+                    (x * ln_mean - mean, [x - mean])
+                },
+            ),
+            (Family::Poisson, false) => by_row(
+                x,
+                outputs,
+                weights,
+                #[inline(always)]
+                |x, [mean]| (x * ln(mean) - mean, [x / mean - 1.0]),
+            ),
+            (Family::Bernoulli, _) => self.binomial(x, &[1.0], outputs[0], weights),
+            (Family::Binomial, _) => {
+                // The number of trials is data, in any model that has a gradient.
+                weights.iter_mut().take(1).for_each(|weights| weights.fill(0.0));
+                let rest = weights.get_mut(1..).unwrap_or_default();
+                self.binomial(x, outputs[0], outputs[1], rest) + self.ln_choices(x, outputs[0])
+            }
+            _ => self.continuous(x, outputs, weights),
+        };
+        let is_finite = sum.is_finite() && weights.iter().all(|w| simd::sum(w).is_finite());
+        is_finite.then_some(sum + constant)
+    }
+
+    fn binomial(&self, x: &[f64], trials: &[f64], p: &[f64], weights: &mut [&mut [f64]]) -> f64 {
+        if self.is_linked {
+            by_row(
+                x,
+                &[p, trials],
+                weights,
+                #[inline(always)]
+                |x, [log_odds, trials]| {
+                    let odds = exp(-log_odds.abs());
+                    let rare = if log_odds > 0.0 { trials - x } else { x };
+                    let slope = rare - trials * odds / (1.0 + odds);
+                    let ln = -rare * log_odds.abs() - trials * ln_1p(odds);
+                    (ln, [if log_odds > 0.0 { -slope } else { slope }, 0.0])
+                },
+            )
+        } else {
+            by_row(
+                x,
+                &[p, trials],
+                weights,
+                #[inline(always)]
+                |x, [p, trials]| {
+                    let ln = x * ln(p) + (trials - x) * ln_1p(-p);
+                    (ln, [(x - trials * p) / (p * (1.0 - p)), 0.0])
+                },
+            )
+        }
+    }
+
+    /// Returns Σ ln C(trials, x), or NaN unless the trials are whole and enough.
+    fn ln_choices(&self, x: &[f64], trials: &[f64]) -> f64 {
+        let table = &self.ln_factorials;
+        let ln_choice = |(&x, &trials): (&f64, &f64)| {
+            let (k, n) = (x as u32 as usize, trials as u32 as usize);
+            match (n as f64 == trials && x <= trials, k as f64 == x && n < table.len()) {
+                (true, true) => table[n] - table[k] - table[n - k],
+                (true, false) => ln_choose(trials, x),
+                (false, _) => f64::NAN,
+            }
+        };
+        x.iter().zip(trials.iter().cycle()).map(ln_choice).sum()
+    }
+
+    /// Sums the part of the density that differs between rows. The rest depends at most on a shape
+    /// that they share, so the family supplies it from the first row.
+    fn continuous(&self, x: &[f64], outputs: &[&[f64]], weights: &mut [&mut [f64]]) -> f64 {
+        let family = self.family;
+        let first: [f64; 3] = from_fn(|k| outputs.get(k).map_or(1.0, |output| output[0]));
+        let has_shape = matches!(family, Family::Student | Family::Gamma);
+        if has_shape && (first[0] > LARGEST || outputs[0].iter().any(|&shape| shape != first[0])) {
+            return f64::NAN;
+        }
+        macro_rules! sum {
+            (|$x:ident, [$($argument:ident),*]| $varying:expr) => {{
+                let varying = |$x: f64, arguments| {
+                    let [$($argument),*] = Dual::variables(arguments);
+                    $varying
+                };
+                let sum = by_row(x, outputs, weights, #[inline(always)] |$x, arguments| {
+                    let [$($argument),*] = Dual::variables(&arguments);
+                    let Dual { value, slopes } = $varying;
+                    (value, slopes)
+                });
+                let Dual { value, slopes } = varying(x[0], &first);
+                (sum, value, slopes[0])
+            }};
+        }
+        let (sum, value, shape_slope) = match family {
+            Family::Student => sum!(|x, [df, location, scale]| {
+                (((location - x) / scale).square() / df).ln_1p() * (df + 1.0) * -0.5 - scale.ln()
+            }),
+            Family::Cauchy => {
+                sum!(|x, [location, scale]| -(scale + (location - x).square() / scale).ln())
+            }
+            Family::Laplace => {
+                sum!(|x, [location, scale]| -(location - x).abs() / scale - scale.ln())
+            }
+            Family::Exponential => sum!(|x, [rate]| rate.ln() - rate * x),
+            Family::Gamma => sum!(|x, [shape, rate]| shape * (rate * x).ln() - rate * x - ln(x)),
+            _ => sum!(|x, [shape, scale]| {
+                let ln_hazard = shape * (scale.recip() * x).ln();
+                (shape / x).ln() + ln_hazard - ln_hazard.exp()
+            }),
+        };
+        let first = &first[..outputs.len()];
+        if let (true, Some(weights)) = (has_shape, weights.first_mut()) {
+            let rest = family.score(x[0], first).arguments[0] - shape_slope;
+            let rows_each = (x.len() / weights.len()) as f64;
+            weights.iter_mut().for_each(|weight| *weight += rows_each * rest);
+        }
+        sum + x.len() as f64 * (family.ln_density(x[0], first) - value)
+    }
+}
+
+fn normal(x: &[f64], outputs: &[&[f64]], weights: &mut [&mut [f64]]) -> f64 {
+    let n = x.len() as f64;
+    let ln_sds = match *outputs[1] {
+        [sd] => n * ln(sd),
+        _ => simd::sum_ln(outputs[1]),
+    };
+    let exponent = match (outputs, &mut *weights) {
+        // The usual regression, which needs no division and no temporaries.
+        (&[mean, &[sd]], [mean_weights, sd_weight]) if mean.len() == x.len() => {
+            let precision = 1.0 / (sd * sd);
+            simd::dispatch(
+                #[inline(always)]
+                || {
+                    for ((weight, x), mean) in mean_weights.iter_mut().zip(x).zip(mean) {
+                        *weight = (x - mean) * precision;
+                    }
+                },
+            );
+            let squares = simd::dot(mean_weights, mean_weights) / precision;
+            sd_weight[0] = (squares - n) / sd;
+            // Squares of the weights must not have underflowed.
+            if sd < 1e100 { -0.5 * squares } else { f64::NAN }
+        }
+        _ => by_row(
+            x,
+            outputs,
+            weights,
+            #[inline(always)]
+            |x, [mean, sd]| {
+                let z = (x - mean) * (1.0 / sd);
+                (-0.5 * z * z, [z * (1.0 / sd), (z * z - 1.0) * (1.0 / sd)])
+            },
+        ),
+    };
+    exponent - ln_sds - n * LN_SQRT_2PI
+}
+
+/// Sums the first result of `row`, and fills as many `weights` as there are with the others.
+#[inline(always)]
+fn by_row<const K: usize>(
+    x: &[f64],
+    outputs: &[&[f64]],
+    weights: &mut [&mut [f64]],
+    row: impl Fn(f64, [f64; K]) -> (f64, [f64; K]),
+) -> f64 {
+    let (mut values, mut slopes) = ([0.0; PASS], [[0.0; PASS]; K]);
+    let mut total = 0.0;
+    for (pass, x) in x.chunks(PASS).enumerate() {
+        let rows = pass * PASS..pass * PASS + x.len();
+        // Each slope takes the place of its argument.
+        for (slopes, &output) in slopes.iter_mut().zip(outputs) {
+            match *output {
+                [shared] => slopes[..x.len()].fill(shared),
+                _ => slopes[..x.len()].copy_from_slice(&output[rows.clone()]),
+            }
+        }
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                for i in 0..x.len().min(PASS) {
+                    let (value, derivatives) = row(x[i], from_fn(|k| slopes[k][i]));
+                    values[i] = value;
+                    for k in 0..K {
+                        slopes[k][i] = derivatives[k];
+                    }
+                }
+            },
+        );
+        total += simd::sum(&values[..x.len()]);
+        for (weights, slopes) in weights.iter_mut().zip(&slopes) {
+            match weights {
+                [shared] => {
+                    *shared = simd::sum(&slopes[..x.len()]) + if pass == 0 { 0.0 } else { *shared }
+                }
+                _ => weights[rows.clone()].copy_from_slice(&slopes[..x.len()]),
+            }
+        }
+    }
+    total
+}

@@ -1,0 +1,215 @@
+//! Integration rules for functions that are evaluated by blocks of points.
+//!
+//! A normalising integral sits inside a sampler's loop, so it must use the model's vector code, and
+//! must not depend on what was computed before. The common case is done here, by panels that are
+//! all evaluated at once. Poles, heavy tails and noise go to the general [`Quadrature`].
+
+mod locate;
+mod panels;
+mod whole;
+
+use rand::{Rng, RngExt};
+
+use super::Support;
+use crate::{
+    Error, Interval, Univariate,
+    quadrature::{Quadrature, Tabulated},
+    simd,
+};
+
+/// The logarithm of an integrand at many points, given by a column for each dimension.
+pub(super) type Integrand<'a> = dyn FnMut(Vec<Vec<f64>>) -> Vec<f64> + 'a;
+/// The same in one dimension.
+type Line<'a> = dyn FnMut(&[f64]) -> Vec<f64> + 'a;
+
+/// Points and weights for expectations under a normalised integrand.
+#[derive(Debug, Clone)]
+pub(super) struct Rule {
+    /// A column for each dimension.
+    pub points: Vec<Vec<f64>>,
+    /// They sum to one.
+    pub weights: Vec<f64>,
+    pub ln_total: f64,
+    /// Parts of the range that the general integrator covered.
+    tables: Vec<Tabulated>,
+}
+
+impl Rule {
+    /// Integrates over `supports`, with particular care at `landmarks`.
+    ///
+    /// Fails as [`Quadrature`] does.
+    pub fn new(
+        supports: &[Support],
+        landmarks: &[f64],
+        ln_f: &mut Integrand,
+    ) -> Result<Self, Error> {
+        let [first, rest @ ..] = supports else { unreachable!("a term observes something") };
+        if rest.is_empty() {
+            return Self::on_line(*first, landmarks, &mut |x| ln_f(vec![x.to_vec()]));
+        }
+        let outer =
+            Self::on_line(*first, landmarks, &mut |x| ln_marginal(x, rest, landmarks, ln_f))?;
+        let mut rule =
+            Self { points: vec![Vec::new(); supports.len()], weights: Vec::new(), ..outer };
+        for (&x, &weight) in
+            outer.points[0].iter().zip(&outer.weights).filter(|node| *node.1 > 1e-20)
+        {
+            let inner = Self::new(rest, landmarks, &mut section(x, ln_f))?;
+            rule.points[0].extend(inner.weights.iter().map(|_| x));
+            rule.points[1..].iter_mut().zip(inner.points).for_each(|(all, some)| all.extend(some));
+            rule.weights.extend(inner.weights.iter().map(|inner| inner * weight));
+        }
+        Ok(rule)
+    }
+
+    fn on_line(support: Support, landmarks: &[f64], ln_f: &mut Line) -> Result<Self, Error> {
+        let range = support.range;
+        if support.whole {
+            return whole::sum(range, landmarks, ln_f);
+        }
+        if range.is_empty() {
+            return Err(vanishes(range));
+        }
+        let mut breaks: Vec<f64> = landmarks.to_vec();
+        let mut finite = Some(range).filter(|range| range.width().is_finite());
+        if finite.is_none() {
+            let found = locate::scan(range, false, landmarks, ln_f);
+            breaks.extend(found.map(|found| found.best));
+            finite = found.map(|found| found.hull).filter(|hull| hull.width().is_finite());
+        }
+        if let Some(rule) =
+            finite.map(|range| panels::integrate(range, &breaks, ln_f)).transpose()?.flatten()
+        {
+            return Ok(rule);
+        }
+        Ok(Self::from_table(tabulate(range, &breaks, ln_f)?))
+    }
+
+    /// Normalises the logarithms of weights.
+    fn from_ln_weights(points: Vec<f64>, mut weights: Vec<f64>) -> Option<Self> {
+        let top = highest(&weights);
+        weights.iter_mut().for_each(|weight| *weight -= top);
+        simd::exp(&mut weights);
+        top.is_finite().then(|| Self::from_weights(points, weights, top))
+    }
+
+    /// Normalises weights that have been divided by `exp(ln_scale)`.
+    fn from_weights(points: Vec<f64>, mut weights: Vec<f64>, ln_scale: f64) -> Self {
+        let total = simd::sum(&weights);
+        weights.iter_mut().for_each(|weight| *weight *= 1.0 / total);
+        Self { points: vec![points], weights, ln_total: ln_scale + total.ln(), tables: Vec::new() }
+    }
+
+    fn from_table(table: Tabulated) -> Self {
+        let (points, weights) = table.nodes().iter().map(|node| (node.x, node.weight)).unzip();
+        Self { points: vec![points], weights, ln_total: table.ln_integral(), tables: vec![table] }
+    }
+}
+
+/// Returns `count` independent draws from an integrand, as a column for each dimension.
+pub(super) fn draw(
+    supports: &[Support],
+    landmarks: &[f64],
+    ln_f: &mut Integrand,
+    count: usize,
+    rng: &mut dyn Rng,
+) -> Result<Vec<Vec<f64>>, Error> {
+    let [first, rest @ ..] = supports else { return Ok(Vec::new()) };
+    let mut marginal = |x: &[f64]| match rest {
+        [] => ln_f(vec![x.to_vec()]),
+        _ => ln_marginal(x, rest, landmarks, ln_f),
+    };
+    let mut columns = vec![draw_on_line(*first, landmarks, &mut marginal, count, rng)?];
+    columns.resize(supports.len(), Vec::new());
+    for row in 0..if rest.is_empty() { 0 } else { count } {
+        let others = draw(rest, landmarks, &mut section(columns[0][row], ln_f), 1, rng)?;
+        columns[1..].iter_mut().zip(others).for_each(|(all, one)| all.extend(one));
+    }
+    Ok(columns)
+}
+
+fn draw_on_line(
+    support: Support,
+    landmarks: &[f64],
+    ln_f: &mut Line,
+    count: usize,
+    rng: &mut dyn Rng,
+) -> Result<Vec<f64>, Error> {
+    let mut rule = Rule::on_line(support, landmarks, ln_f)?;
+    if !support.whole {
+        let table = match rule.tables.pop() {
+            Some(table) => table,
+            None => tabulate(support.range, landmarks, ln_f)?,
+        };
+        // Two searches for the mass that disagree cannot both be trusted.
+        if !((table.ln_integral() - rule.ln_total).abs() < 1e-5) {
+            return Err(Error::Inconsistent("it has a peak too narrow to draw from".into()));
+        }
+        return Ok((0..count).map(|_| table.draw(rng)).collect());
+    }
+    let mut below = 0.0;
+    for weight in &mut rule.weights {
+        below += *weight;
+        *weight = below;
+    }
+    let one = |_| {
+        let share = below * rng.random::<f64>();
+        let x = rule.points[0][rule.weights.partition_point(|&below| below <= share)];
+        let table = rule.tables.iter().find(|table| table.support().contains(x));
+        table.map_or(x, |table| table.draw(rng).round())
+    };
+    Ok((0..count).map(one).collect())
+}
+
+/// The integrand over the later dimensions, with the first held at `x`.
+fn section<'a>(x: f64, ln_f: &'a mut Integrand) -> impl FnMut(Vec<Vec<f64>>) -> Vec<f64> + 'a {
+    move |mut columns| {
+        columns.insert(0, vec![x; columns[0].len()]);
+        ln_f(columns)
+    }
+}
+
+/// Integrates out the later dimensions, at each `x` of the first.
+fn ln_marginal(x: &[f64], rest: &[Support], landmarks: &[f64], ln_f: &mut Integrand) -> Vec<f64> {
+    let at = |&x: &f64| match Rule::new(rest, landmarks, &mut section(x, ln_f)) {
+        Ok(rule) => rule.ln_total,
+        Err(Error::Vanishes { .. }) => f64::NEG_INFINITY,
+        Err(_) => f64::NAN,
+    };
+    x.iter().map(at).collect()
+}
+
+/// Hands an integral to the general integrator, one point at a time.
+fn tabulate(range: Interval, breaks: &[f64], ln_f: &mut Line) -> Result<Tabulated, Error> {
+    Quadrature::over(range).breaks(breaks).depth(45.0).tabulate(|x| ln_f(&[x])[0])
+}
+
+/// Replaces NaN by −∞ where the integrand is negligible on both sides, as it is when a formula
+/// overflows in a far tail. Anywhere else, it is an error.
+fn excuse_undefined(points: &[f64], heights: &mut [f64], top: f64) -> Result<(), Error> {
+    const REACH: usize = 3;
+    const NEGLIGIBLE: f64 = 25.0;
+    let all_undefined = top == f64::NEG_INFINITY;
+    for i in 0..heights.len() {
+        if heights[i].is_nan() {
+            let near = &heights[i.saturating_sub(REACH)..heights.len().min(i + REACH + 1)];
+            if all_undefined || highest(near) > top - NEGLIGIBLE {
+                return Err(Error::NotANumber {
+                    what: "the integrand".into(),
+                    at: vec![points[i]],
+                });
+            }
+            heights[i] = f64::NEG_INFINITY;
+        }
+    }
+    Ok(())
+}
+
+/// The greatest value that is not NaN.
+fn highest(values: &[f64]) -> f64 {
+    values.iter().fold(f64::NEG_INFINITY, |top, &value| if value > top { value } else { top })
+}
+
+fn vanishes(range: Interval) -> Error {
+    Error::Vanishes { low: range.low, high: range.high }
+}
