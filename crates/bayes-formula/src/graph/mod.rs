@@ -1,0 +1,206 @@
+//! All the formulas of a file, as one graph in which equal subexpressions are one node.
+//!
+//! A node comes after its operands, so every pass over the graph is a loop, and none recurses.
+
+mod landmarks;
+mod logarithm;
+mod operation;
+
+use std::collections::{BTreeSet, HashMap};
+
+use bayes_core::{
+    Interval,
+    autodiff::{Binary, Unary},
+    dist::Family,
+};
+pub(crate) use operation::{OPERANDS, Operation, ln_pdf};
+
+/// Whole powers up to this are multiplied out.
+const HIGHEST_PRODUCT: f64 = 8.0;
+
+/// The position of a node.
+pub(crate) type Id = usize;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Node {
+    /// A number, by its bits.
+    Constant(u64),
+    Parameter(usize),
+    /// A name in the data whose value may differ from row to row, or between experiments.
+    Datum(String),
+    Apply(Operation, Vec<Id>),
+}
+
+/// What a node depends on.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Reach {
+    pub parameters: bool,
+    pub data: bool,
+    /// Whether its gradient can differ from zero.
+    pub slopes: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Graph {
+    nodes: Vec<(Node, Reach)>,
+    ids: HashMap<Node, Id>,
+    /// The squares in the exponents of normal densities.
+    bells: BTreeSet<Id>,
+}
+
+impl Graph {
+    pub fn node(&self, id: Id) -> &Node {
+        &self.nodes[id].0
+    }
+
+    pub fn reach(&self, id: Id) -> Reach {
+        self.nodes[id].1
+    }
+
+    pub fn operands(&self, id: Id) -> &[Id] {
+        if let Node::Apply(_, operands) = self.node(id) { operands } else { &[] }
+    }
+
+    /// Returns the value of a constant.
+    pub fn value(&self, id: Id) -> Option<f64> {
+        if let Node::Constant(bits) = self.node(id) { Some(f64::from_bits(*bits)) } else { None }
+    }
+
+    /// Returns x if the node is `operation`(x).
+    pub fn inside(&self, operation: Unary, id: Id) -> Option<Id> {
+        match self.node(id) {
+            Node::Apply(Operation::Unary(own), operands) if *own == operation => Some(operands[0]),
+            _ => None,
+        }
+    }
+
+    /// Returns the `roots` and all that they depend on, without looking into a node that `is_leaf`.
+    pub fn below(&self, roots: &[Id], is_leaf: impl Fn(Id) -> bool) -> BTreeSet<Id> {
+        let (mut found, mut pending) = (BTreeSet::new(), roots.to_vec());
+        while let Some(id) = pending.pop() {
+            if found.insert(id) && !is_leaf(id) {
+                pending.extend(self.operands(id));
+            }
+        }
+        found
+    }
+
+    /// Returns the data that the `roots` read.
+    pub fn data(&self, roots: &[Id]) -> Vec<(Id, &str)> {
+        let named =
+            |id| if let Node::Datum(name) = self.node(id) { Some((id, &**name)) } else { None };
+        self.below(roots, |id| !self.reach(id).data).into_iter().filter_map(named).collect()
+    }
+
+    /// Returns the positions of the parameters that the `roots` read.
+    pub fn parameters(&self, roots: &[Id]) -> Vec<usize> {
+        let position = |id| if let Node::Parameter(j) = self.node(id) { Some(*j) } else { None };
+        self.below(roots, |_| false).into_iter().filter_map(position).collect()
+    }
+
+    pub fn constant(&mut self, value: f64) -> Id {
+        self.intern(Node::Constant(value.to_bits()), Reach::default())
+    }
+
+    pub fn parameter(&mut self, position: usize) -> Id {
+        self.intern(
+            Node::Parameter(position),
+            Reach { parameters: true, data: false, slopes: true },
+        )
+    }
+
+    pub fn datum(&mut self, name: &str) -> Id {
+        self.intern(Node::Datum(name.into()), Reach { data: true, ..Reach::default() })
+    }
+
+    pub fn unary(&mut self, operation: Unary, x: Id) -> Id {
+        let undone = match operation {
+            Unary::Neg => self.inside(Unary::Neg, x),
+            Unary::Ln => self.inside(Unary::Exp, x),
+            _ => None,
+        };
+        undone.unwrap_or_else(|| self.apply(Operation::Unary(operation), &[x]))
+    }
+
+    pub fn binary(&mut self, operation: Binary, a: Id, b: Id) -> Id {
+        use Binary::{Add, Div, Mul, Pow, Sub};
+        match (operation, self.value(a), self.value(b)) {
+            (_, Some(_), Some(_)) => self.apply(Operation::Binary(operation), &[a, b]),
+            (Add, Some(0.0), _) | (Mul, Some(1.0), _) => b,
+            (Add | Sub, _, Some(0.0)) | (Mul | Div | Pow, _, Some(1.0)) => a,
+            (Mul, ..) if a == b => self.unary(Unary::Square, a),
+            (Add | Mul, ..) => self.apply(Operation::Binary(operation), &[a.min(b), a.max(b)]),
+            // One division serves every row.
+            (Div, _, None) if self.reach(a).data && !self.reach(b).data => {
+                let inverse = self.unary(Unary::Recip, b);
+                self.binary(Mul, a, inverse)
+            }
+            (Pow, _, Some(0.5)) => self.unary(Unary::Sqrt, a),
+            (Pow, _, Some(n)) if n.fract() == 0.0 && (1.0..=HIGHEST_PRODUCT).contains(&n.abs()) => {
+                let product = (1..n.abs() as usize).fold(a, |power, _| self.binary(Mul, power, a));
+                if n < 0.0 { self.unary(Unary::Recip, product) } else { product }
+            }
+            _ => self.apply(Operation::Binary(operation), &[a, b]),
+        }
+    }
+
+    /// Adds an operation as it is, unless its result is already known.
+    pub fn apply(&mut self, operation: Operation, operands: &[Id]) -> Id {
+        let values: Option<Vec<f64>> = operands.iter().map(|&id| self.value(id)).collect();
+        if let Some(values) = values {
+            return self.constant(operation.value(padded(&values)));
+        }
+        if let (Operation::If, Some(condition)) = (operation, self.value(operands[0]))
+            && !condition.is_nan()
+        {
+            return operands[if condition == 0.0 { 2 } else { 1 }];
+        }
+        let any = |has: fn(Reach) -> bool| operands.iter().any(|&id| has(self.reach(id)));
+        let reach = Reach {
+            parameters: any(|reach| reach.parameters),
+            data: any(|reach| reach.data),
+            slopes: any(|reach| reach.slopes) && operation.has_slopes(),
+        };
+        self.intern(Node::Apply(operation, operands.to_vec()), reach)
+    }
+
+    /// Adds the density of `family` at `x`.
+    pub fn pdf(&mut self, family: Family, x: Id, arguments: &[Id]) -> Id {
+        let ln = match (family, arguments) {
+            // Most peaks have this shape, so it is spelt out in operations that vectorise.
+            (Family::Normal, &[mean, sd]) => {
+                let offset = self.binary(Binary::Sub, x, mean);
+                let inverse = self.unary(Unary::Recip, sd);
+                let z = self.binary(Binary::Mul, offset, inverse);
+                let (square, half) = (self.unary(Unary::Square, z), self.constant(0.5));
+                let (drop, zero) = (self.binary(Binary::Mul, half, square), self.constant(0.0));
+                self.bells.insert(square);
+                let top = self.apply(Operation::LnPdf(family), &[zero, zero, sd]);
+                self.binary(Binary::Sub, top, drop)
+            }
+            _ => self.apply(Operation::LnPdf(family), &[&[x], arguments].concat()),
+        };
+        self.unary(Unary::Exp, ln)
+    }
+
+    /// Returns the widest range that the values of `family` can have.
+    pub fn support(family: Family) -> Interval {
+        match family {
+            Family::Uniform => Interval::REAL,
+            _ if family.arguments().iter().any(|it| it.moves_support) => Interval::POSITIVE,
+            _ => family.support(&[]),
+        }
+    }
+
+    fn intern(&mut self, node: Node, reach: Reach) -> Id {
+        *self.ids.entry(node).or_insert_with_key(|node| {
+            self.nodes.push((node.clone(), reach));
+            self.nodes.len() - 1
+        })
+    }
+}
+
+/// Fills an array of operands by repeating the last.
+pub(crate) fn padded<T: Copy>(operands: &[T]) -> [T; OPERANDS] {
+    std::array::from_fn(|k| operands[k.min(operands.len() - 1)])
+}
