@@ -1,9 +1,11 @@
 //! What the suites in `src/bin` share: timing, running peers, and printing the comparison.
 
+mod measure;
 mod peer;
 mod table;
 mod timing;
 
+pub use measure::effective_draws;
 pub use peer::{Peer, bayes, output, python};
 pub use table::Table;
 pub use timing::{alternate, cpu_seconds, median, seconds};

@@ -3,8 +3,13 @@
 mod checks;
 mod counts;
 mod distributions;
+mod engine;
 mod mcmc;
 mod priors;
+mod regression;
+mod reports;
+mod samples;
+mod sources;
 
 use crate::Outcome;
 use checks::Checks;
@@ -15,12 +20,16 @@ type Suite = (&'static str, fn(&mut Checks) -> Outcome);
 const SUITES: &[Suite] = &[
     ("distributions", distributions::run),
     ("counts", counts::run),
+    ("sources", sources::run),
+    ("samples", samples::run),
+    ("regression", regression::run),
     ("priors", priors::run),
+    ("engine", engine::run),
     ("mcmc", mcmc::run),
 ];
 
 /// Suites that need another program, and run only when named.
-const ON_REQUEST: &[Suite] = &[("arviz", mcmc::arviz)];
+const ON_REQUEST: &[Suite] = &[("arviz", mcmc::arviz), ("reports", reports::run)];
 
 #[derive(clap::Args)]
 pub struct Arguments {

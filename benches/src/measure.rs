@@ -1,0 +1,18 @@
+//! What a sampler's draws are worth.
+
+use bayes_mcmc::{Draws, effective_size};
+
+use crate::Outcome;
+
+/// Returns the least, over all quantities, of the bulk ESS, the tail ESS and the ESS of the centred
+/// squares, which a sampler that merely flips signs cannot game. It is zero unless every R̂ is below 1.01.
+pub fn effective_draws(draws: &Draws) -> Outcome<f64> {
+    let diagnostics = draws.diagnostics();
+    let mut least = if diagnostics.greatest_rhat() < 1.01 { diagnostics.least_ess() } else { 0.0 };
+    for name in draws.names() {
+        let values = draws.get(name)?;
+        let mean = values.sum() / values.len() as f64;
+        least = least.min(effective_size(values.mapv(|x| (x - mean).powi(2)).view()));
+    }
+    Ok(least)
+}
