@@ -25,6 +25,9 @@ pub enum Error {
     /// The data say nothing about a quantity, or leave it to the prior.
     #[error("{0}")]
     Unidentified(String),
+    /// The model cannot be evaluated on the data.
+    #[error(transparent)]
+    Model(#[from] bayes_core::model::Error),
     /// The chains did not converge, or could not be run.
     #[error(transparent)]
     Sampler(#[from] bayes_mcmc::Error),
@@ -39,6 +42,7 @@ impl Error {
         match self {
             Self::Input(_) | Self::UnknownPrior { .. } => Fault::Input,
             Self::Improper(_) | Self::Unidentified(_) => Fault::Untrustworthy,
+            Self::Model(error) => error.fault(),
             Self::Sampler(error) => error.fault(),
             Self::Core(error) => error.fault(),
         }
