@@ -1,1 +1,70 @@
-//! Objective priors, derived from a model.
+//! Objective priors, derived from a model's own density.
+//!
+//! Write ln p(x | θ) once, as a [`Density`](bayes_core::model::Density), and ask for its prior:
+//!
+//! ```
+//! use bayes_core::{Space, autodiff::Real, model::{Density, Prior, Support}};
+//!
+//! struct Decay;
+//!
+//! impl Density for Decay {
+//!     fn parameters(&self) -> Space {
+//!         Space::new().positive("rate")
+//!     }
+//!
+//!     fn support(&self) -> Support {
+//!         Support::POSITIVE
+//!     }
+//!
+//!     fn ln_density<T: Real>(&self, time: f64, theta: &[T]) -> T {
+//!         theta[0] * -time
+//!     }
+//! }
+//!
+//! let prior = bayes_priors::reference(&Decay)?;
+//! assert_eq!(prior.label().formula, "1/rate");
+//! # Ok::<(), bayes_priors::Error>(())
+//! ```
+//!
+//! A [`Recipe`] does the same with covariates, stated priors, expectations and anchors, and picks the
+//! route.
+
+mod derived;
+mod error;
+mod estimate;
+mod factor;
+mod formula;
+mod geometry;
+mod integrate;
+pub mod matching;
+mod numeric;
+mod recipe;
+mod tilt;
+
+use bayes_core::model::{Data, Design, Model};
+
+pub use derived::{Derived, Route};
+pub use error::Error;
+pub use estimate::Estimate;
+pub use numeric::Numeric;
+pub use recipe::{Kind, Recipe};
+pub use tilt::Expectation;
+
+/// Returns the reference prior of a model without covariates, for its parameters in their order of
+/// interest. This is the prior to use unless there is a reason for another.
+///
+/// # Errors
+///
+/// Those of [`Design::new`] and [`Recipe::derive`].
+pub fn reference(model: &dyn Model) -> Result<Derived<'_>, Error> {
+    Recipe::new(Kind::Reference).derive(&Design::new(model, Data::new())?)
+}
+
+/// Returns Jeffreys' prior, √det F, of a model without covariates.
+///
+/// # Errors
+///
+/// Those of [`Design::new`] and [`Recipe::derive`].
+pub fn jeffreys(model: &dyn Model) -> Result<Derived<'_>, Error> {
+    Recipe::new(Kind::Jeffreys).derive(&Design::new(model, Data::new())?)
+}

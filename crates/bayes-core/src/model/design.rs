@@ -20,6 +20,7 @@ pub struct Design<'m> {
     pub(super) size: Option<usize>,
     space: Space,
     data: Data,
+    rows: usize,
     distinct: Vec<OnceLock<Result<Distinct, Error>>>,
 }
 
@@ -67,15 +68,47 @@ impl<'m> Design<'m> {
             return Err(crate::Error::Inconsistent("the model has no observations".into()).into());
         };
         data.christen(first.name());
+        let mut rows = 0;
         for term in &terms {
             term.check()?;
             match Table::gather(term, &data, size) {
                 // Simulation supplies a covariate that another term observes.
                 Err(Error::Missing { name }) if observer(&terms, &name).is_some() => {}
-                outcome => drop(outcome?),
+                table => rows += table?.len,
             }
         }
-        Ok(Self { model, distinct: vec![OnceLock::new(); terms.len()], terms, size, space, data })
+        let distinct = vec![OnceLock::new(); terms.len()];
+        Ok(Self { model, terms, size, space, data, rows: rows.max(1), distinct })
+    }
+
+    /// Returns this experiment, uncensored, repeated until it has about `rows` rows. An intensity is
+    /// still observed only once.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`new`](Self::new).
+    pub fn replicated(&self, rows: usize) -> Result<Self, Error> {
+        let (times, mut data) = (rows.div_ceil(self.rows), Data::new());
+        for term in &self.terms {
+            let mut len = Table::gather(term, &self.data, self.size)?.len * times;
+            for name in &term.covariates {
+                let values = self.data.get(name).unwrap_or_default();
+                data = match self.data.is_number(name) {
+                    true => data.number(name, values[0]),
+                    false => data.column(name, values.repeat(times)),
+                };
+            }
+            if self.terms.len() == 1 && term.covariates.iter().all(|name| data.is_number(name)) {
+                len = rows;
+            }
+            data = data.column(term.name(), vec![0.0; len]);
+        }
+        Self::build(self.model, data, None)
+    }
+
+    /// Returns the number of rows over all terms, which is at least one.
+    pub fn rows(&self) -> usize {
+        self.rows
     }
 
     /// Returns the model.

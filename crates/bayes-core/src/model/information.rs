@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// The relative error of a closed form, and of an integral.
-const ROUNDING: f64 = 1e-13;
+const ROUNDING: f64 = 1e-14;
 const INTEGRATION: f64 = 1e-9;
 /// Draws behind the information in an observation of many dimensions.
 const DRAWS: usize = 100_000;
@@ -99,7 +99,8 @@ impl Design<'_> {
         let mut total = Information { columns: vec![Vec::new(); theta.len()], error: ROUNDING };
         for site in self.sites(theta)? {
             if let Law::Family(family) = site.term().law {
-                total.absorb(of_family(site, family)?, ROUNDING);
+                let (columns, error) = of_family(site, family)?;
+                total.absorb(columns, error);
                 continue;
             }
             for group in &site.distinct()?.groups {
@@ -151,13 +152,13 @@ impl Design<'_> {
     }
 }
 
-/// Returns rows of A for F = Σ Jᵀ F_family J.
-fn of_family(site: Site, family: Family) -> Result<Vec<Vec<f64>>, Error> {
+/// Returns rows of A, and their error, for F = Σ Jᵀ F_family J.
+fn of_family(site: Site, family: Family) -> Result<(Vec<Vec<f64>>, f64), Error> {
     let distinct = site.distinct()?;
     let (n, d, arity) = (distinct.rows.len(), site.theta.len(), site.term().outputs());
     let (values, slopes) = site.jacobian(&distinct.rows);
     let outputs: Vec<&[f64]> = values.chunks(n.max(1)).collect();
-    let mut columns = vec![Vec::with_capacity(n * arity); d];
+    let (mut columns, mut error) = (vec![Vec::with_capacity(n * arity); d], ROUNDING);
     for (i, group) in distinct.groups.iter().enumerate() {
         let slope = |k: usize, j: usize| slopes[(k * d + j) * n + i];
         let mut information =
@@ -172,13 +173,14 @@ fn of_family(site: Site, family: Family) -> Result<Vec<Vec<f64>>, Error> {
             (0..MAX_ARGUMENTS).for_each(|l| (information[k][l], information[l][k]) = (0.0, 0.0));
         }
         let weight = (group.rows.len() as f64).sqrt();
-        for row in &cholesky(information)[..arity] {
+        for (pivot, row) in cholesky(information)[..arity].iter().enumerate() {
+            error = error.max(f64::EPSILON * information[pivot][pivot] / row[pivot].powi(2));
             for (j, column) in columns.iter_mut().enumerate() {
                 column.push(weight * (0..arity).map(|k| chain(row[k], slope(k, j))).sum::<f64>());
             }
         }
     }
-    Ok(columns)
+    Ok((columns, error.min(1.0)))
 }
 
 /// Returns the rows of the upper triangle R with RᵀR = `matrix`, which may be singular.
@@ -245,7 +247,14 @@ fn of_curve(curve: &Curve, count: usize) -> Result<(Vec<Vec<f64>>, f64), Error> 
             } else {
                 (count as f64).sqrt()
             };
-            return Ok((scaled(scores.columns, factor), INTEGRATION));
+            let cancelled = scores
+                .centres
+                .iter()
+                .zip(&scores.spreads)
+                .filter(|pair| *pair.1 > 0.0)
+                .map(|(centre, spread)| (centre / spread).abs());
+            let error = INTEGRATION + f64::EPSILON * cancelled.fold(ln_total.abs(), f64::max);
+            return Ok((scaled(scores.columns, factor), error));
         }
     }
     Err(curve.explain(crate::Error::NoConvergence {

@@ -67,7 +67,8 @@ fn redraw(site: Site, mut data: Data, rng: &mut dyn Rng) -> Result<Data, Error> 
     };
     let mut names: Vec<&String> = term.observed.iter().map(|(name, _)| name).collect();
     if let Some(name) = &term.censored {
-        let was_observed = data.get(term.name()).is_some_and(|values| values.len() == table.len);
+        let was_observed = data.get(name).is_some()
+            && data.get(term.name()).is_some_and(|values| values.len() == table.len);
         let limits = if was_observed {
             let (observed, is_censored) = table.observed(term, &data)?;
             draw_limits(&observed[0], &is_censored, rng)

@@ -1,0 +1,152 @@
+//! A table in one coordinate: Chebyshev cells, made and halved only where they are asked for.
+//!
+//! The cells depend on the factor alone, so values do not depend on the order of the requests.
+
+use std::{f64::consts::PI, sync::OnceLock};
+
+use bayes_core::{Interval, model::Error};
+
+use super::{Factor, Frontier};
+
+/// Cells on each side of the centre. They end at distances 2, 4, 8 and so on, beyond any double.
+const CELLS: usize = 10;
+const TOLERANCE: f64 = 1e-8;
+const MOST_HALVINGS: u32 = 12;
+/// A factor with a larger error is a Monte Carlo estimate: costly, and not worth many points.
+const ROUGH: f64 = 1e-4;
+const ROUGH_REACH: f64 = 16.0;
+
+pub(super) struct Line {
+    sides: [Side; 2],
+}
+
+#[derive(Default)]
+struct Side {
+    cells: [OnceLock<Cell>; CELLS],
+    frontier: OnceLock<Frontier>,
+}
+
+enum Cell {
+    Series(Vec<f64>),
+    /// The halves, and the error that made them necessary.
+    Halves(Box<[OnceLock<Cell>; 2]>, f64),
+    /// Too rough, or not defined throughout.
+    Untabulated,
+}
+
+impl Line {
+    pub fn new() -> Self {
+        Self { sides: Default::default() }
+    }
+
+    /// Returns the factor and its slope at the distance `t`.
+    pub fn at(&self, factor: &Factor, t: f64) -> Result<(f64, f64), Error> {
+        let (side, sign) = if t < 0.0 { (&self.sides[0], -1.0) } else { (&self.sides[1], 1.0) };
+        let (value, slope) =
+            side.at(factor, t.abs(), &|distance| factor.sample(&[sign * distance]))?;
+        Ok((value, sign * slope))
+    }
+}
+
+type Along<'a> = dyn Fn(f64) -> Result<crate::Estimate, Error> + 'a;
+
+impl Side {
+    fn at(&self, factor: &Factor, distance: f64, along: &Along) -> Result<(f64, f64), Error> {
+        let is_rough = factor.at_centre.error > ROUGH;
+        let reach = if is_rough { ROUGH_REACH } else { f64::from(1 << CELLS) };
+        let frontier = || *filled(&self.frontier, || Frontier::find(factor, reach, along));
+        if !(distance < reach) {
+            let error =
+                bayes_core::Error::NotANumber { what: "the prior".into(), at: vec![distance] };
+            return frontier().extrapolate(factor, distance, error.into());
+        }
+        let index = (distance as u32).max(1).ilog2();
+        let high = f64::from(2 << index);
+        let mut span = Interval::new(if index == 0 { 0.0 } else { 0.5 * high }, high);
+        let (mut slot, mut parent_error) = (&self.cells[index as usize], f64::INFINITY);
+        for halvings in 0.. {
+            match filled(slot, || Cell::fit(span, along, is_rough, halvings, parent_error)) {
+                Cell::Series(series) => return Ok(evaluate(series, span, distance)),
+                Cell::Untabulated => break,
+                Cell::Halves(halves, error) => {
+                    let middle = span.low.midpoint(span.high);
+                    *(if distance < middle { &mut span.high } else { &mut span.low }) = middle;
+                    (slot, parent_error) = (&halves[usize::from(distance >= middle)], *error);
+                }
+            }
+        }
+        const STEP: f64 = 1e-6;
+        match along(distance) {
+            Ok(here) => Ok((
+                here.value,
+                along(distance + STEP).map_or(0.0, |next| (next.value - here.value) / STEP),
+            )),
+            Err(error) => frontier().extrapolate(factor, distance, error),
+        }
+    }
+}
+
+impl Cell {
+    fn fit(
+        span: Interval,
+        along: &Along,
+        is_rough: bool,
+        halvings: u32,
+        parent_error: f64,
+    ) -> Self {
+        let points = if is_rough { 5 } else { 12 };
+        let angle = |i: usize| PI * i as f64 / (points - 1) as f64;
+        let halves = |error| {
+            if halvings < MOST_HALVINGS {
+                Self::Halves(Box::default(), error)
+            } else {
+                Self::Untabulated
+            }
+        };
+        // From the far end inwards, since that is where a failure is likely.
+        let place = |i: usize| span.low + span.width() * (0.5 + 0.5 * angle(i).cos());
+        let Ok(samples) = (0..points).map(|i| along(place(i))).collect::<Result<Vec<_>, _>>()
+        else {
+            let is_partly_defined = halvings < 4 && along(span.low).is_ok();
+            return if is_partly_defined { halves(f64::INFINITY) } else { Self::Untabulated };
+        };
+        let halved = |i: usize| if i == 0 || i == points - 1 { 0.5 } else { 1.0 };
+        let coefficient = |k: usize| {
+            let terms = samples
+                .iter()
+                .enumerate()
+                .map(|(i, sample)| halved(i) * sample.value * angle(i * k).cos());
+            2.0 * halved(k) * terms.sum::<f64>() / (points - 1) as f64
+        };
+        let series: Vec<f64> = (0..points).map(coefficient).collect();
+        let error = series[points - 1].abs() + series[points - 2].abs();
+        let noise = samples.iter().map(|sample| sample.error).fold(0.0, f64::max);
+        // An error that halving does not lower is noise too.
+        let is_stuck = error < 1e-6 && error > 0.7 * parent_error;
+        if error < TOLERANCE + 2.0 * noise || is_stuck {
+            Self::Series(series)
+        } else {
+            halves(error)
+        }
+    }
+}
+
+/// Returns a Chebyshev series and its derivative, by Clenshaw's recurrence.
+fn evaluate(series: &[f64], span: Interval, at: f64) -> (f64, f64) {
+    let x = 2.0 * (at - span.low) / span.width() - 1.0;
+    let (mut b, mut slopes) = ([0.0; 2], [0.0; 2]);
+    for coefficient in series[1..].iter().rev() {
+        slopes = [2.0 * (b[0] + x * slopes[0]) - slopes[1], slopes[0]];
+        b = [coefficient + 2.0 * x * b[0] - b[1], b[0]];
+    }
+    (series[0] + x * b[0] - b[1], (b[0] + x * slopes[0] - slopes[1]) * 2.0 / span.width())
+}
+
+/// Like `get_or_init`, but never waits: a thread that waits inside rayon may be holding up the very
+/// work that it waits for. Threads that race compute the same value.
+fn filled<T>(slot: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    slot.get().unwrap_or_else(|| {
+        let value = make();
+        slot.get_or_init(|| value)
+    })
+}

@@ -1,0 +1,214 @@
+//! One factor of a derived prior: costly to compute exactly, and so tabulated as it is used.
+
+mod line;
+mod patch;
+
+use std::sync::OnceLock;
+
+use bayes_core::{Interval, model::Error};
+use nalgebra::DMatrix;
+
+use crate::{
+    Estimate,
+    geometry::{Geometry, with},
+};
+use line::Line;
+use patch::Patch;
+
+/// The logarithm of a factor, as a density in all the unconstrained coordinates.
+pub(crate) type Exact<'m> = Box<dyn Fn(&[f64]) -> Result<Estimate, Error> + Send + Sync + 'm>;
+
+/// A function of some coordinates, with the others held at a centre.
+pub(crate) struct Factor<'m> {
+    pub coordinates: Vec<usize>,
+    centre: Vec<f64>,
+    at_centre: Estimate,
+    exact: Exact<'m>,
+    /// For each coordinate, the distance beyond which it is measured in orders of magnitude, if it
+    /// is not a logarithm already.
+    scales: Vec<Option<f64>>,
+    table: Table,
+}
+
+enum Table {
+    Line(Line),
+    /// A patch over the posterior, whose covariance has this root.
+    Patch(DMatrix<f64>, OnceLock<Option<Patch>>),
+    None,
+}
+
+impl<'m> Factor<'m> {
+    /// `covariance` is that of the posterior about `centre`, over all coordinates, if it is known.
+    pub fn new(
+        geometry: &Geometry,
+        coordinates: Vec<usize>,
+        centre: &[f64],
+        covariance: Option<&DMatrix<f64>>,
+        exact: Exact<'m>,
+    ) -> Result<Self, Error> {
+        let is_unbounded = |&j: &usize| geometry.ranges[j] == Interval::REAL;
+        let information = coordinates
+            .iter()
+            .any(is_unbounded)
+            .then(|| geometry.information(centre).ok())
+            .flatten();
+        let scale = |j: usize| {
+            // The change that one row can just detect.
+            let resolved = information
+                .as_ref()
+                .map(|f| (geometry.design.rows() as f64).sqrt() * (-f.ln_root(j)).exp());
+            resolved.filter(|scale| scale.is_normal()).unwrap_or(1.0)
+        };
+        let block =
+            covariance.map(|all| all.select_rows(&coordinates).select_columns(&coordinates));
+        let table = match block.and_then(DMatrix::cholesky) {
+            _ if coordinates.len() == 1 => Table::Line(Line::new()),
+            Some(root) => Table::Patch(root.unpack(), OnceLock::new()),
+            None => Table::None,
+        };
+        let scales = coordinates.iter().map(|j| is_unbounded(j).then(|| scale(*j))).collect();
+        Ok(Self {
+            at_centre: exact(centre)?,
+            centre: centre.to_vec(),
+            coordinates,
+            exact,
+            scales,
+            table,
+        })
+    }
+
+    /// Tells whether it is computed afresh at each point, for want of a place to tabulate it.
+    pub fn is_slow(&self) -> bool {
+        matches!(self.table, Table::None)
+    }
+
+    pub fn centre(&self) -> &[f64] {
+        &self.centre
+    }
+
+    /// Returns the factor at `u`, computed afresh.
+    pub fn exact(&self, u: &[f64]) -> Result<Estimate, Error> {
+        let mut point = self.centre.clone();
+        self.coordinates.iter().for_each(|&j| point[j] = u[j]);
+        (self.exact)(&point)
+    }
+
+    /// Returns the factor at `u`, and adds to any `gradient`.
+    pub fn ln(&self, u: &[f64], gradient: Option<&mut [f64]>) -> Result<f64, Error> {
+        match &self.table {
+            Table::Line(line) => {
+                let j = self.coordinates[0];
+                let (t, stretch) = self.distance(0, u[j]);
+                let (value, slope) = line.at(self, t)?;
+                gradient.into_iter().for_each(|gradient| gradient[j] += slope * stretch);
+                Ok(value)
+            }
+            Table::Patch(root, patch) => match patch.get_or_init(|| Patch::fit(self, root)) {
+                Some(patch) => patch.at(self, u, gradient),
+                None => self.untabulated(u, gradient),
+            },
+            Table::None => self.untabulated(u, gradient),
+        }
+    }
+
+    fn untabulated(&self, u: &[f64], gradient: Option<&mut [f64]>) -> Result<f64, Error> {
+        let distances: Vec<_> =
+            (0..self.scales.len()).map(|i| self.distance(i, u[self.coordinates[i]])).collect();
+        let t: Vec<f64> = distances.iter().map(|distance| distance.0).collect();
+        let value = self.sample(&t).map(|sample| sample.value).or_else(|error| {
+            let length = t.iter().fold(0.0, |length, t| f64::max(length, t.abs()));
+            let along = |distance: f64| {
+                self.sample(&t.iter().map(|t| t * distance / length).collect::<Vec<_>>())
+            };
+            Frontier::find(self, length, along)
+                .extrapolate(self, length, error)
+                .map(|(value, _)| value)
+        })?;
+        if let Some(gradient) = gradient {
+            const STEP: f64 = 1e-5;
+            for (i, &j) in self.coordinates.iter().enumerate() {
+                if let Ok(moved) = self.sample(&with(&t, i, t[i] + STEP)) {
+                    gradient[j] += (moved.value - value) / STEP * distances[i].1;
+                }
+            }
+        }
+        Ok(value)
+    }
+
+    /// Returns the distance `t` of the `i`th coordinate from the centre, and dt/du.
+    fn distance(&self, i: usize, u: f64) -> (f64, f64) {
+        let offset = u - self.centre[self.coordinates[i]];
+        self.scales[i]
+            .map_or((offset, 1.0), |scale| ((offset / scale).asinh(), scale.hypot(offset).recip()))
+    }
+
+    /// Returns the factor at distances `t`, unless it has lost its digits there.
+    fn sample(&self, t: &[f64]) -> Result<Estimate, Error> {
+        let mut u = self.centre.clone();
+        for ((&j, scale), t) in self.coordinates.iter().zip(&self.scales).zip(t) {
+            u[j] += scale.map_or(*t, |scale| scale * t.sinh());
+        }
+        let sample = (self.exact)(&u)?;
+        if sample.value.is_finite() && sample.error < (100.0 * self.at_centre.error).max(1e-6) {
+            return Ok(sample);
+        }
+        Err(bayes_core::Error::NotANumber { what: "the prior".into(), at: u }.into())
+    }
+}
+
+/// How far from the centre a factor can be computed, along one ray.
+#[derive(Debug, Clone, Copy)]
+struct Frontier {
+    distance: f64,
+    value: f64,
+    slope: f64,
+}
+
+impl Frontier {
+    /// Walks out along a ray to the first failure, which is no further than `limit`.
+    fn find(factor: &Factor, limit: f64, along: impl Fn(f64) -> Result<Estimate, Error>) -> Self {
+        const HALVINGS: usize = 5;
+        let (mut good, mut value, mut bad) = (0.0, factor.at_centre.value, limit.min(1.0));
+        while let Ok(sample) = along(bad) {
+            (good, value) = (bad, sample.value);
+            if bad >= limit {
+                break;
+            }
+            bad = limit.min(2.0 * bad);
+        }
+        for _ in 0..HALVINGS {
+            let middle = f64::midpoint(good, bad);
+            match along(middle) {
+                Ok(sample) => (good, value) = (middle, sample.value),
+                Err(_) => bad = middle,
+            }
+        }
+        let slope =
+            along(0.75 * good).map_or(f64::NAN, |inner| (value - inner.value) / (0.25 * good));
+        Self { distance: good, value, slope }
+    }
+
+    /// Continues the factor in a straight line to `distance`, where it failed with `error`, if that
+    /// is only because numbers overflow or cancel so far out. Returns the value and the slope.
+    fn extrapolate(
+        self,
+        factor: &Factor,
+        distance: f64,
+        error: Error,
+    ) -> Result<(f64, f64), Error> {
+        const FAR: f64 = 8.0;
+        let is_far = self.distance > FAR || (self.value - factor.at_centre.value).abs() > FAR;
+        match error {
+            _ if !self.slope.is_finite() || distance < self.distance => {}
+            Error::Negative { .. } | Error::Argument { .. } | Error::Unidentified { .. }
+                if !is_far => {}
+            _ => return Ok((self.value + self.slope * (distance - self.distance), self.slope)),
+        }
+        // Where the data say nothing, so does the prior.
+        if matches!(error, Error::Unidentified { .. }) {
+            Ok((f64::NEG_INFINITY, 0.0))
+        } else {
+            Err(error)
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Writing a derived prior down, in closed form where it is a product of powers.
+
+use bayes_core::Interval;
+
+use crate::{
+    Route,
+    factor::Factor,
+    geometry::{Geometry, with},
+};
+
+/// Returns the product of the factors, up to a constant, or nothing if there are none.
+pub(crate) fn describe(geometry: &Geometry, route: Route, factors: &[Factor]) -> String {
+    let names = geometry.space().names();
+    let symbol = match route {
+        Route::Fisher if geometry.derived.len() > 1 => "√det F",
+        Route::Fisher => "√F",
+        Route::Factorised | Route::Anchored => "√h",
+        _ => "π",
+    };
+    let one = |factor: &Factor| {
+        let closed = match factor.coordinates[..] {
+            [j] if geometry.space().is_box() => powers(factor, j, geometry.ranges[j], &names[j]),
+            _ => None,
+        };
+        closed.unwrap_or_else(|| {
+            let arguments: Vec<&str> =
+                factor.coordinates.iter().map(|&j| names[j].as_str()).collect();
+            vec![format!("{symbol}({})", arguments.join(", "))]
+        })
+    };
+    let parts: Vec<String> = factors.iter().flat_map(one).collect();
+    if parts.is_empty() && !factors.is_empty() { "1".into() } else { parts.join(" · ") }
+}
+
+/// Recognises powers of the distances to the ends of `range`, in whole halves.
+fn powers(factor: &Factor, j: usize, range: Interval, name: &str) -> Option<Vec<String>> {
+    let Interval { low, high } = range;
+    let mut samples = Vec::new();
+    for offset in [0.0, -3.1, -1.3, 0.7, 3.3] {
+        let u = with(factor.centre(), j, factor.centre()[j] + offset);
+        let x = range.constrain(u[j]);
+        let ln_gap = |gap: f64| if gap.is_finite() { gap.ln() } else { 0.0 };
+        samples.push([
+            factor.exact(&u).ok()?.value - range.ln_jacobian(u[j]),
+            ln_gap(x - low),
+            ln_gap(high - x),
+        ]);
+    }
+    let candidates = |end: f64| {
+        if end.is_finite() { -16..=8 } else { 0..=0 }.map(|halves| 0.5 * f64::from(halves))
+    };
+    let fits = |&(a, b): &(f64, f64)| {
+        let residual = |[value, below, above]: [f64; 3]| value - a * below - b * above;
+        samples.iter().all(|&sample| (residual(sample) - residual(samples[0])).abs() < 1e-6)
+    };
+    let (a, b) = candidates(low).flat_map(|a| candidates(high).map(move |b| (a, b))).find(fits)?;
+    let from_low = match low {
+        0.0 => name.into(),
+        ..0.0 => format!("({name} + {})", -low),
+        _ => format!("({name} - {low})"),
+    };
+    let raised = |(base, power): (String, f64)| match power {
+        0.0 => None,
+        1.0 => Some(base),
+        -1.0 => Some(format!("1/{base}")),
+        _ if power.fract() == 0.0 => Some(format!("{base}^({power})")),
+        _ => Some(format!("{base}^({}/2)", 2.0 * power)),
+    };
+    Some(
+        [(from_low, a), (format!("({high} - {name})"), b)].into_iter().filter_map(raised).collect(),
+    )
+}
