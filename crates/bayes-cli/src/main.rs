@@ -1,3 +1,25 @@
-//! The `bayes` command.
+//! The `bayes` command: arguments and tables in; text, JSON, CSV and HTML out.
+//!
+//! It holds no statistics. Each entry in `commands` reads its input through `table`, calls a library
+//! crate, and hands the result to `frame`, which prints it through `output`.
 
-fn main() {}
+mod commands;
+mod failure;
+mod frame;
+mod inputs;
+mod output;
+mod picture;
+mod report;
+mod table;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    match commands::parse().run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            output::print_error(&failure);
+            ExitCode::from(failure.exit_status())
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The summaries of a posterior: all that the text, the JSON and the CSV show.
+
+use bayes_core::{
+    Check, Detail, Fault, Interval, Level, Marginal, Method, Posterior, PriorLabel, Summary, Test,
+};
+use rayon::prelude::*;
+
+use crate::{
+    failure::{Failure, Outcome},
+    inputs::Log,
+};
+
+pub struct Record {
+    pub place: Option<Place>,
+    pub method: Method,
+    pub prior: PriorLabel,
+    pub quantities: Vec<Quantity>,
+    pub tests: Vec<Test>,
+    pub checks: Vec<Check>,
+    pub details: Vec<(&'static str, Detail)>,
+    pub warnings: Vec<String>,
+}
+
+/// The row of a batch that a result belongs to.
+#[derive(Debug, Clone)]
+pub struct Place {
+    pub line: usize,
+    /// The cell of the first column that the analysis does not use.
+    pub label: Option<String>,
+    /// That cell as a number, if it is one.
+    pub position: Option<f64>,
+}
+
+pub struct Quantity {
+    pub name: String,
+    pub summary: Summary,
+    pub support: Interval,
+    /// Each value with its probability, if the quantity is discrete.
+    pub probabilities: Option<Vec<(f64, f64)>>,
+}
+
+impl Quantity {
+    fn of((name, marginal): (&str, &Marginal), levels: &[Level]) -> Outcome<Self> {
+        let summary = marginal.summary(levels);
+        let ends = summary
+            .intervals
+            .iter()
+            .flat_map(|it| [it.central.low, it.central.high, it.lower, it.upper]);
+        // JSON would show a NaN as null, which stands for a moment that does not exist.
+        if ends.chain([summary.median]).chain(summary.mean).chain(summary.sd).any(f64::is_nan) {
+            let message = format!(
+                "the posterior of {name} is beyond the range of the arithmetic; rescale the data"
+            );
+            return Err(Failure::new(Fault::Untrustworthy, message));
+        }
+        let support = marginal.distribution().support();
+        Ok(Self { name: name.into(), summary, support, probabilities: marginal.probabilities() })
+    }
+}
+
+impl Record {
+    pub fn of(posterior: &Posterior, levels: &[Level]) -> Outcome<Self> {
+        let summarise = |quantity| Quantity::of(quantity, levels);
+        // Starting the threads takes longer than a few summaries.
+        let quantities: Outcome<_> = if posterior.quantities().len() < 8 {
+            posterior.quantities().map(summarise).collect()
+        } else {
+            let all: Vec<_> = posterior.quantities().collect();
+            all.into_par_iter().map(summarise).collect::<Vec<_>>().into_iter().collect()
+        };
+        Ok(Self {
+            place: None,
+            method: posterior.method(),
+            prior: posterior.prior().clone(),
+            quantities: quantities?,
+            tests: Vec::new(),
+            checks: Vec::new(),
+            details: posterior.details().to_vec(),
+            warnings: posterior.warnings().to_vec(),
+        })
+    }
+
+    /// Places the record in a batch, which has no room for each check's replicates.
+    pub fn in_batch(mut self, place: Place) -> Self {
+        self.checks.iter_mut().for_each(|check| check.replicates = Vec::new());
+        Self { place: Some(place), ..self }
+    }
+}
+
+/// All the results of a run: for each row, if it is a batch, one under each prior.
+pub struct Records<'a> {
+    pub analysis: &'static str,
+    pub levels: &'a [Level],
+    pub records: &'a [Record],
+    /// How many priors each row has.
+    pub priors: usize,
+    /// The name of the column that labels a batch's rows.
+    pub label: Option<&'a str>,
+    pub log: &'a Log,
+}
+
+impl Records<'_> {
+    pub fn is_batch(&self) -> bool {
+        self.records[0].place.is_some()
+    }
+
+    /// Returns every warning once, with its line in a batch.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut all = self.log.warnings.clone();
+        for row in self.records.chunks(self.priors) {
+            let start = all.len();
+            let place =
+                row[0].place.as_ref().map_or(String::new(), |it| format!("line {}: ", it.line));
+            for warning in row.iter().flat_map(|record| &record.warnings) {
+                let warning = format!("{place}{warning}");
+                if !all[start..].contains(&warning) {
+                    all.push(warning);
+                }
+            }
+        }
+        all
+    }
+
+    /// Writes the records in pieces, in order, on all threads if there are many.
+    pub(super) fn in_pieces(&self, write: impl Fn(&[Record]) -> Vec<u8> + Sync) -> Vec<Vec<u8>> {
+        const PIECE: usize = 512;
+        if self.records.len() <= PIECE {
+            return vec![write(self.records)];
+        }
+        self.records.par_chunks(PIECE).map(&write).collect()
+    }
+}
+
+impl Record {
+    /// Returns a short name for the prior, which tells stated ones apart.
+    pub fn prior_name(&self) -> &str {
+        if self.prior.name == "stated" { &self.prior.formula } else { &self.prior.name }
+    }
+}

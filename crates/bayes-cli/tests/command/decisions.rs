@@ -1,0 +1,1 @@
+//! `bayes decide` and `roc`.

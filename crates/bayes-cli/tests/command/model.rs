@@ -1,0 +1,1 @@
+//! `bayes model` and `prior`.

@@ -1,0 +1,1 @@
+//! `bayes fit`, `compare` and `correlation`.

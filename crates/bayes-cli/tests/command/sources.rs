@@ -1,0 +1,1 @@
+//! `bayes onoff`, `fraction` and `charge`.

@@ -1,0 +1,1 @@
+//! `bayes unfold` and `anisotropy`.
