@@ -1,12 +1,21 @@
 //! `bayes model` and `prior`.
 
+mod load;
+mod prior;
+
+pub use load::{Loaded, Observed};
+
 use crate::failure::Outcome;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Prior(prior::Arguments),
+}
 
 impl Command {
     pub fn run(self) -> Outcome {
-        match self {}
+        match self {
+            Self::Prior(command) => command.run(),
+        }
     }
 }

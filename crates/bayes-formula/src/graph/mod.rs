@@ -200,6 +200,12 @@ impl Graph {
     }
 }
 
+/// Does as `array::map`, which is too large for the compiler to inline reliably.
+#[inline(always)]
+pub(crate) fn each<T, U>([a, b, c, d]: [T; OPERANDS], f: impl Fn(T) -> U) -> [U; OPERANDS] {
+    [f(a), f(b), f(c), f(d)]
+}
+
 /// Fills an array of operands by repeating the last.
 pub(crate) fn padded<T: Copy>(operands: &[T]) -> [T; OPERANDS] {
     std::array::from_fn(|k| operands[k.min(operands.len() - 1)])

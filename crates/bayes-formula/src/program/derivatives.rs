@@ -10,7 +10,7 @@ use super::{
     Output, Program, Scalar, Step, Vector,
     frame::{Frame, ONES},
 };
-use crate::graph::{OPERANDS, Operation};
+use crate::graph::{OPERANDS, Operation, each};
 
 impl Program {
     /// Serves [`Model::pull_back`](bayes_core::model::Model::pull_back).
@@ -118,7 +118,7 @@ impl Frame<'_> {
         let (operands, slopes, count) = match self.program.scalars[index].action {
             Scalar::Apply(operation, operands, count) => (
                 operands,
-                operation.slopes(operands.map(|k| self.scalars[k]), self.scalars[index]),
+                operation.slopes(each(operands, |k| self.scalars[k]), self.scalars[index]),
                 count,
             ),
             _ => Default::default(),
@@ -137,7 +137,7 @@ impl Frame<'_> {
                 Step::Repeat(scalar) => collect(scalar, 1.0, weights, &ONES),
                 Step::Apply(operation, operands, count) => {
                     let (inputs, result) =
-                        (operands.map(|it| self.vector(it)), self.vector(Vector::Step(index)));
+                        (each(operands, |it| self.vector(it)), self.vector(Vector::Step(index)));
                     for (k, &operand) in operands[..count].iter().enumerate() {
                         if let Some(totals) = self.weights_of(operand, earlier) {
                             let add = [

@@ -5,6 +5,7 @@ use std::{array::from_fn, cell::Cell, ops::Range};
 use bayes_core::simd;
 
 use super::{Addend, OUTPUTS, Output, Program, Scalar, Step, Vector};
+use crate::graph::each;
 
 /// Rows to a block: enough to hide the cost of choosing each loop, and few enough to stay in cache.
 const BLOCK: usize = 256;
@@ -46,7 +47,7 @@ impl<'a> Frame<'a> {
                 Scalar::Constant(value) => value,
                 Scalar::Parameter(position) => theta[position],
                 Scalar::Apply(operation, operands, _) => {
-                    operation.value(operands.map(|k| scalars[k]))
+                    operation.value(each(operands, |k| scalars[k]))
                 }
             };
         }
@@ -73,7 +74,7 @@ impl<'a> Frame<'a> {
                 Step::Repeat(scalar) if start == 0 => result.fill(scalars[scalar]),
                 Step::Repeat(_) => {}
                 Step::Apply(operation, operands, _) => {
-                    let [a, b, c, d] = operands.map(read);
+                    let [a, b, c, d] = each(operands, read);
                     operation.specialise(
                         #[inline(always)]
                         |operation| {
