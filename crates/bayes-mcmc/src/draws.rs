@@ -165,12 +165,19 @@ impl Draws {
 
     /// One column, chain after chain.
     pub(crate) fn column(&self, column: usize) -> Vec<f64> {
+        self.columns(column, 1).swap_remove(0)
+    }
+
+    pub(crate) fn columns(&self, first: usize, count: usize) -> Vec<Vec<f64>> {
         let (len, width) = (self.len(), self.width());
-        let mut values = Vec::with_capacity(len * self.chains());
-        for rows in &self.rows {
-            values.extend(rows[..len * width].chunks_exact(width).map(|row| row[column]));
+        let mut columns: Vec<_> =
+            (0..count).map(|_| Vec::with_capacity(len * self.chains())).collect();
+        for block in self.rows.iter().flat_map(|rows| rows[..len * width].chunks(64 * width)) {
+            for (column, at) in columns.iter_mut().zip(first..) {
+                column.extend(block[at..].iter().step_by(width));
+            }
         }
-        values
+        columns
     }
 
     pub(crate) fn rows(&self) -> &[Vec<f64>] {

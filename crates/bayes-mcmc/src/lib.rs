@@ -15,7 +15,7 @@ mod joint;
 mod kernel;
 mod metric;
 mod modes;
-// mod posterior;
+mod posterior;
 mod problem;
 mod run;
 mod stan;

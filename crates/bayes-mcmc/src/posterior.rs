@@ -42,9 +42,11 @@ impl Draws {
                 return Err(Problem::NotFinite { quantity, chain });
             }
             let convergence = Convergence { mcse, ess_bulk, ess_tail, rhat };
-            Ok(Marginal::from_draws(values, self.supports[at]).map(|m| m.with_convergence(convergence)))
+            Ok(Marginal::from_draws(values, self.supports[at])
+                .map(|m| m.with_convergence(convergence)))
         };
-        let marginals: Vec<_> = diagnostics.summaries.par_iter().enumerate().map(marginal).collect();
+        let marginals: Vec<_> =
+            diagnostics.summaries.par_iter().enumerate().map(marginal).collect();
         let mut posterior = Posterior::new(Method::Mcmc, prior);
         for (name, marginal) in self.names.iter().zip(marginals) {
             let marginal = marginal.map_err(|problem| self.clone().refuse(vec![problem]))??;

@@ -101,8 +101,5 @@ pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// Fills `out` with standard normal draws.
 pub(crate) fn fill_normal(out: &mut [f64], rng: &mut Stream) {
-    // A local generator stays in registers.
-    let mut local = rng.clone();
-    out.iter_mut().for_each(|x| *x = local.sample(StandardNormal));
-    *rng = local;
+    out.fill_with(|| rng.sample(StandardNormal));
 }

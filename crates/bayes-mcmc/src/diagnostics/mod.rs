@@ -1,6 +1,7 @@
 //! Convergence diagnostics, and the verdict that they lead to.
 
 mod ess;
+mod sort;
 mod summary;
 
 use rayon::prelude::*;
@@ -34,9 +35,18 @@ pub struct Diagnostics {
 impl Diagnostics {
     pub(crate) fn of(draws: &Draws) -> Self {
         let scores = Scores::new(draws.chains(), draws.len());
-        let summaries = (draws.names.par_iter().enumerate().with_max_len(1))
-            .map(|(column, name)| Summary::of(name, draws.column(column), &scores))
-            .collect();
+        // Neighbouring columns share cache lines, so a few are gathered together.
+        let group = (draws.names.len() / 16).clamp(1, 8);
+        let summarise = |(index, names): (usize, &[String])| -> Vec<Summary> {
+            let columns = draws.columns(index * group, names.len());
+            names
+                .iter()
+                .zip(columns)
+                .map(|(name, column)| Summary::of(name, column, &scores))
+                .collect()
+        };
+        let groups = draws.names.par_chunks(group).enumerate().with_max_len(1);
+        let summaries = groups.flat_map_iter(summarise).collect();
         let energies = draws.position("energy__").map(|at| draws.column(at)).unwrap_or_default();
         let ebfmi: Vec<f64> = energies.chunks(draws.len().max(1)).map(ebfmi).collect();
         let (divergences, diverged) = divergences(draws).unzip();

@@ -1,14 +1,15 @@
 //! One quantity's rank-normalised diagnostics.
 
+use bayes_core::special::normal_quantile;
 use rayon::prelude::*;
 
-use super::ess::{Halves, moments, split};
+use super::{
+    ess::{Halves, moments, split},
+    sort::{GRAIN, Ranked, sort},
+};
 
 /// The shortest chain whose halves have a variance.
 pub(super) const LEAST_DRAWS: usize = 4;
-
-/// Work on fewer values than this is not worth sharing between threads.
-const GRAIN: usize = 1 << 15;
 
 /// One quantity's moments, and the diagnostics of Vehtari, Gelman, Simpson, Carpenter and Bürkner
 /// (2021), Bayesian Analysis 16, 667–718. A diagnostic that is undefined is NaN.
@@ -40,9 +41,6 @@ pub(super) enum Flaw {
     Stuck(usize),
     Apart(usize),
 }
-
-/// A draw and its position among the others.
-type Ranked = (f64, usize);
 
 impl Summary {
     pub(super) fn of(name: &str, values: Vec<f64>, scores: &Scores) -> Self {
@@ -115,15 +113,6 @@ fn outlier(means: &[f64]) -> Option<usize> {
     (0..chains).find(|&chain| chains > 2 && apart(chain)).map(|chain| chain + 1)
 }
 
-fn sort(draws: &mut [Ranked]) {
-    let less = |a: &Ranked, b: &Ranked| a.0.total_cmp(&b.0);
-    if draws.len() < 2 * GRAIN {
-        return draws.sort_unstable_by(less);
-    }
-    let (low, _, high) = draws.select_nth_unstable_by(draws.len() / 2, less);
-    rayon::join(|| sort(low), || sort(high));
-}
-
 /// The distances from the median in ascending order, by merging the two sides of `sorted`.
 fn fold(sorted: &[Ranked]) -> Vec<Ranked> {
     let middle = sorted.len() / 2;
@@ -176,5 +165,5 @@ impl Scores {
 
 /// Blom's score for a rank counted from 0.
 fn score(rank: f64, count: usize) -> f64 {
-    xsf::ndtri((rank + 0.625) / (count as f64 + 0.25))
+    normal_quantile((rank + 0.625) / (count as f64 + 0.25))
 }

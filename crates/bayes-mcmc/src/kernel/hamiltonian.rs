@@ -17,7 +17,7 @@ use super::{
 use crate::{density::Density, metric::Metric, vector::fill_normal};
 
 /// The number of parts into which each try divides a step.
-const REFINEMENTS: [usize; 4] = [1, 3, 12, 48];
+const REFINEMENTS: [usize; 3] = [1, 3, 9];
 
 /// The range of energies beyond which a trajectory is tried again.
 const STABLE_RANGE: f64 = 6.0;
@@ -65,12 +65,12 @@ fn calls_for_refinement(outcome: Result<f64, Ending>) -> bool {
 impl Mover {
     pub(super) fn hamiltonian(
         &mut self,
-        angle: f64,
+        kick: f64,
         lengths: RangeInclusive<usize>,
         density: &mut Density,
         rng: &mut Stream,
     ) -> Transition {
-        let kick = (0.5 * angle).tan() * (1.0 + JITTER * (2.0 * rng.random::<f64>() - 1.0));
+        let kick = kick * (1.0 + JITTER * (2.0 * rng.random::<f64>() - 1.0));
         let steps = rng.random_range(lengths);
         let mut path = Path { kick, steps, metric: &self.tuning.metric, density, evaluations: 0 };
         let [end, back] = &mut self.ends;
@@ -85,7 +85,7 @@ impl Mover {
             }
             level += 1;
         };
-        let step = angle / REFINEMENTS[level] as f64;
+        let step = 2.0 * kick / REFINEMENTS[level] as f64;
         let mut report = Transition { step, energy: initial, ..Transition::default() };
         match outcome {
             Err(ending) => report.ending = ending,
@@ -108,13 +108,13 @@ impl Mover {
     /// it would be accepted, until the energy strays. The chain may move to one chosen at random.
     pub(crate) fn survey(
         &mut self,
-        angle: f64,
+        kick: f64,
         steps: usize,
         density: &mut Density,
         rng: &mut Stream,
         watch: &mut dyn FnMut(&[f64], &[f64], f64),
     ) {
-        let (kick, metric) = ((0.5 * angle).tan(), &self.tuning.metric);
+        let metric = &self.tuning.metric;
         let mut path = Path { kick, steps: 1, metric, density, evaluations: 0 };
         let [end, kept] = &mut self.ends;
         fill_normal(&mut self.momentum, rng);

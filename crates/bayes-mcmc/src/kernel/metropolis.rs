@@ -28,41 +28,32 @@ impl Mover {
     pub(super) fn metropolis(
         &mut self,
         step: f64,
-        repeats: usize,
         density: &mut Density,
         rng: &mut Stream,
     ) -> Transition {
         let Method::Metropolis { centre, .. } = &self.tuning.method else { unreachable!() };
         let (metric, z, trial) = (&self.tuning.metric, &mut self.momentum, &mut self.ends[0]);
-        // Freedom grows with the dimension, or the radius of the proposals would vary too much.
-        let (dimension, freedom) = (z.len() as f64, 4.0 + z.len() as f64);
-        let chi_squared = ChiSquared::new(freedom).expect("the freedom is positive");
-        let ln_student = |squared: f64| -0.5 * (freedom + dimension) * (squared / freedom).ln_1p();
-        let mut report = Transition { step, evaluations: repeats, ..Transition::default() };
-        for _ in 0..repeats {
-            let centre = centre.as_ref().filter(|_| rng.random::<f64>() < INDEPENDENT_SHARE);
-            let (mut reach, mut ln_ratio) = (step, -self.point.ln_density);
-            if let Some(centre) = centre {
-                zip_into(&mut trial.scratch, &self.point.x, centre, |x, centre| x - centre);
-                metric.apply(Map::Whiten, &trial.scratch, z);
-                ln_ratio += ln_student(dot(z, z));
-                reach = (freedom / rng.sample(chi_squared)).sqrt();
-            }
-            fill_normal(z, rng);
-            if centre.is_some() {
-                ln_ratio -= ln_student(reach * reach * dot(z, z));
-            }
-            trial.point.x.copy_from_slice(centre.unwrap_or(&self.point.x));
-            metric.drift(&mut trial.point.x, reach, z, &mut trial.scratch);
-            trial.point.ln_density = density.at(&trial.point.x, None);
-            if trial.point.ln_density.is_nan() {
-                report.ending = Ending::Failed;
-            }
-            if accepts(ln_ratio + trial.point.ln_density, &mut report.acceptance, rng) {
-                swap(&mut self.point, &mut trial.point);
-            }
+        let centre = centre.as_ref().filter(|_| rng.random::<f64>() < INDEPENDENT_SHARE);
+        let (mut reach, mut ln_ratio) = (step, -self.point.ln_density);
+        fill_normal(z, rng);
+        if let Some(centre) = centre {
+            // Freedom grows with the dimension, or the radius of the proposals would vary too much.
+            let (dimension, freedom) = (z.len() as f64, 4.0 + z.len() as f64);
+            let chi_squared = ChiSquared::new(freedom).expect("the freedom is positive");
+            reach = (freedom / rng.sample(chi_squared)).sqrt();
+            zip_into(&mut trial.point.x, &self.point.x, centre, |x, centre| x - centre);
+            metric.apply(Map::Whiten, &trial.point.x, &mut trial.scratch);
+            let [from, to] = [dot(&trial.scratch, &trial.scratch), reach * reach * dot(z, z)];
+            ln_ratio += 0.5 * (freedom + dimension) * ((freedom + to) / (freedom + from)).ln();
         }
-        report.acceptance /= repeats as f64;
+        trial.point.x.copy_from_slice(centre.unwrap_or(&self.point.x));
+        metric.drift(&mut trial.point.x, reach, z, &mut trial.scratch);
+        trial.point.ln_density = density.at(&trial.point.x, None);
+        let ending = if trial.point.ln_density.is_nan() { Ending::Failed } else { Ending::Fine };
+        let mut report = Transition { step, evaluations: 1, ending, ..Transition::default() };
+        if accepts(ln_ratio + trial.point.ln_density, &mut report.acceptance, rng) {
+            swap(&mut self.point, &mut trial.point);
+        }
         report
     }
 }

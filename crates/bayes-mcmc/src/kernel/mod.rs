@@ -77,6 +77,9 @@ impl FromStr for Kernel {
 pub(crate) struct Tuning {
     pub metric: Metric,
     pub method: Method,
+    /// The number of transitions that make a draw. Keeping and checking draws that are much alike
+    /// would cost more than making them.
+    pub repeats: usize,
 }
 
 /// A kernel with its settings, in whitened units.
@@ -86,16 +89,15 @@ pub(crate) enum Method {
         step: f64,
         max_depth: usize,
     },
-    /// A standard normal turns through `angle` in each of `shortest` to `longest` steps.
+    /// From `shortest` to `longest` [harmonic](Step::harmonic) steps.
     Hamiltonian {
-        angle: f64,
+        kick: f64,
         shortest: usize,
         longest: usize,
     },
-    /// `repeats` proposals make a draw. With a `centre`, most are independent ones.
+    /// With a `centre`, most proposals are independent ones.
     Metropolis {
         step: f64,
-        repeats: usize,
         centre: Option<Vec<f64>>,
     },
 }
@@ -108,7 +110,10 @@ impl Tuning {
             Method::Hamiltonian { shortest, longest, .. } => shortest <= longest,
             Method::Metropolis { centre, .. } => centre.iter().all(|c| c.len() == dimension),
         };
-        valid && self.metric.fits(dimension) && self.method.uses_gradient() == uses_gradient
+        valid
+            && self.repeats > 0
+            && self.metric.fits(dimension)
+            && self.method.uses_gradient() == uses_gradient
     }
 }
 
@@ -189,15 +194,28 @@ impl Mover {
         self.tuning.metric = metric;
     }
 
+    /// Makes one draw.
     pub fn advance(&mut self, density: &mut Density, rng: &mut Stream) -> Transition {
+        let mut report = self.transition(density, rng);
+        for _ in 1..self.tuning.repeats {
+            let latest = self.transition(density, rng);
+            report = Transition {
+                acceptance: report.acceptance + latest.acceptance,
+                evaluations: report.evaluations + latest.evaluations,
+                ending: report.ending.max(latest.ending),
+                ..latest
+            };
+        }
+        Transition { acceptance: report.acceptance / self.tuning.repeats as f64, ..report }
+    }
+
+    fn transition(&mut self, density: &mut Density, rng: &mut Stream) -> Transition {
         match self.tuning.method {
             Method::Nuts { step, max_depth } => self.nuts(step, max_depth, density, rng),
-            Method::Hamiltonian { angle, shortest, longest } => {
-                self.hamiltonian(angle, shortest..=longest, density, rng)
+            Method::Hamiltonian { kick, shortest, longest } => {
+                self.hamiltonian(kick, shortest..=longest, density, rng)
             }
-            Method::Metropolis { step, repeats, .. } => {
-                self.metropolis(step, repeats, density, rng)
-            }
+            Method::Metropolis { step, .. } => self.metropolis(step, density, rng),
         }
     }
 }

@@ -61,14 +61,18 @@ impl Sample {
         // Building on a dense metric reaches conditioning that one estimate cannot resolve.
         if matches!(current, Metric::Dense { .. }) {
             let whiter = self.whitened(current);
-            if 1.1 * whiter.misfit() < white.misfit() {
+            if 3.0 * (whiter.misfit() - 1.0) < white.misfit() - 1.0 {
                 return whiter.axes().map_or_else(|| current.clone(), |axes| axes.after(current));
             }
         }
-        white.axes().map_or(diagonal, |axes| axes.simplest(scales))
+        let Some(axes) = white.axes() else { return diagonal };
+        let (metric, range) = (axes.simplest(scales), axes.stretches.max() / axes.stretches.min());
+        // Far from normal, a mild correlation in the bulk misleads in the tails.
+        let explained = (white.misfit() - 1.0) / (self.whitened(&metric).misfit() - 1.0).abs();
+        if explained > 5.0 || range > 10.0 { metric } else { diagonal }
     }
 
-    fn whitened(&self, metric: &Metric) -> Self {
+    pub fn whitened(&self, metric: &Metric) -> Self {
         Self {
             positions: metric.map_columns(Map::Whiten, &self.positions),
             gradients: metric.map_columns(Map::Pull, &self.gradients),
@@ -76,7 +80,7 @@ impl Sample {
     }
 
     /// 1 for a normal target of equal variance in all directions, and otherwise more.
-    fn misfit(&self) -> f64 {
+    pub fn misfit(&self) -> f64 {
         self.positions.norm() * self.gradients.norm() / self.positions.dot(&self.gradients).abs()
     }
 

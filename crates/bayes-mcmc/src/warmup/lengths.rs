@@ -23,11 +23,12 @@ pub(super) struct Jumps {
     weight: f64,
 }
 
-/// A range of lengths, with the evaluations that it needs for an effective draw.
+/// A range of lengths, with its autocorrelation time and the cost of an effective draw.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Choice {
     pub shortest: usize,
     pub longest: usize,
+    pub time: f64,
     pub cost: f64,
 }
 
@@ -81,11 +82,7 @@ impl Jumps {
             let count = ((longest - shortest + 1) * self.trajectories) as f64;
             let ends = running[longest * width..].iter().zip(&running[(shortest - 1) * width..]);
             let time = autocorrelation_time(ends.map(|(a, b)| (a - b) / count), &variances);
-            Choice {
-                shortest,
-                longest,
-                cost: time * (0.5 * (shortest + longest) as f64 + OVERHEAD),
-            }
+            Choice { shortest, longest, time, cost: cost(time, 0.5 * (shortest + longest) as f64) }
         };
         let grid = std::iter::successors(Some(1), |&n| Some(n + 1 + n / 6));
         let choices = grid.take_while(|&longest| longest <= self.lengths()).map(|longest| {
@@ -105,7 +102,7 @@ impl Jumps {
             draws.clone().zip(draws.skip(1)).for_each(|(from, to)| other.add(0, from, to, 1.0));
         }
         let jumps = other.sums.iter().map(|sum| sum / other.weight);
-        autocorrelation_time(jumps, &other.variances()) * (evaluations + OVERHEAD)
+        cost(autocorrelation_time(jumps, &other.variances()), evaluations)
     }
 
     fn variances(&self) -> Vec<f64> {
@@ -115,9 +112,15 @@ impl Jumps {
     }
 }
 
+/// The lag-one `time` counts twice, because a chain that is slow in the bulk is slower still in the
+/// tails, which a short trial does not see.
+fn cost(time: f64, evaluations: f64) -> f64 {
+    time * time * (evaluations + OVERHEAD)
+}
+
 /// A soft maximum, which forgives noise, of (1 + ρ)/(1 − ρ) over the quantities.
 fn autocorrelation_time(jumps: impl Iterator<Item = f64>, variances: &[f64]) -> f64 {
-    let times = jumps.zip(variances).map(|(jump, variance)| (4.0 * variance / jump - 1.0).max(0.5));
-    let time = crate::vector::mean(times.map(|time| time.powi(4))).sqrt().sqrt();
+    let times = jumps.zip(variances).map(|(jump, variance)| (4.0 * variance / jump - 1.0).max(1.0));
+    let time = crate::vector::mean(times.map(|time| time.powi(16))).powf(1.0 / 16.0);
     if variances.iter().all(|&variance| variance > 0.0) { time } else { f64::INFINITY }
 }

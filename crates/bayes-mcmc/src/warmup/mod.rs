@@ -30,7 +30,9 @@ const MAX_APPROACH_WINDOWS: usize = 60;
 const MAX_ANGLE_WINDOWS: usize = 8;
 /// The most steps of a Hamiltonian trajectory, before any refinement.
 const MAX_LENGTH: usize = 256;
-const HAMILTONIAN_ACCEPTANCE: f64 = 0.8;
+const PILOT_DRAWS: usize = 400;
+const MAX_REPEATS: usize = 6;
+const HAMILTONIAN_ACCEPTANCE: f64 = 0.85;
 
 /// How much more care than usual a warm-up takes, because earlier ones were not enough.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -69,12 +71,18 @@ enum Stage {
     Step,
     /// Do independent proposals pay?
     Independence,
+    /// How many transitions should make a draw?
+    Pilot,
     Done,
 }
 
 /// The angle of each of `quarter` steps that make a quarter turn.
 fn angle(quarter: usize) -> f64 {
     FRAC_PI_2 / quarter as f64
+}
+
+fn kick(quarter: usize) -> f64 {
+    (0.5 * angle(quarter)).tan()
 }
 
 /// How the kernel that learned the metric fared in its last window.
@@ -108,6 +116,8 @@ pub(crate) struct WarmUp {
     draws: usize,
     /// The evaluations spent on the metric, over all chains.
     evaluations: usize,
+    /// The number of trajectories in each trial of the Hamiltonian kernel.
+    trials: usize,
     baseline: Baseline,
 }
 
@@ -125,6 +135,7 @@ impl WarmUp {
             windows: 0,
             draws: chains * if uses_gradient { 8 } else { 30 },
             evaluations: 0,
+            trials: 0,
             baseline: Baseline::default(),
         }
     }
@@ -160,6 +171,7 @@ impl WarmUp {
             Stage::Length { quarter } => self.conclude_length(walkers, quarter),
             Stage::Step => self.conclude_step(walkers),
             Stage::Independence => self.conclude_independence(walkers, acceptance),
+            Stage::Pilot => self.conclude_pilot(walkers),
             Stage::Done => {}
         }
         walkers.iter_mut().for_each(|walker| walker.window = Window::default());
@@ -205,9 +217,13 @@ impl WarmUp {
     fn conclude_shape(&mut self, walkers: &mut [Walker]) {
         let windows: Vec<&Window> = walkers.iter().map(|walker| &walker.window).collect();
         let current = &walkers[0].mover.tuning.metric;
-        let metric = match self.uses_gradient {
-            true => Sample::new(&windows, self.dimension).metric(current),
-            false => fit::from_positions(&windows, current),
+        let (metric, misfit) = if self.uses_gradient {
+            let sample = Sample::new(&windows, self.dimension);
+            let metric = sample.metric(current);
+            let misfit = sample.whitened(&metric).misfit();
+            (metric, misfit)
+        } else {
+            (fit::from_positions(&windows, current), 1.0)
         };
         let (change, climbing) =
             (metric.distance(current), windows.iter().any(|w| w.is_climbing()));
@@ -231,6 +247,8 @@ impl WarmUp {
         // A dense metric needs more draws than dimensions.
         let dense = matches!(metric, Metric::Dense { .. }) && self.dimension <= DENSE_LIMIT;
         let needed = if dense { 3 * self.dimension } else { 0 };
+        // The farther from normal, the noisier every estimate.
+        let needed = needed.max(((misfit - 1.0) * 1000.0).min(300.0) as usize);
         let tolerance = if self.uses_gradient { 2.0 } else { 1.5 };
         let settled = self.windows > 1 && change < tolerance && !climbing && self.draws >= needed;
         let per_window = if self.uses_gradient { 400 } else { 2000 + 200 * self.dimension };
@@ -241,10 +259,11 @@ impl WarmUp {
             // While the metric leaps, frequent changes get farther than careful ones.
             let growth = if change > 10.0 || climbing { 1.2 } else { 1.7 };
             let draws = (self.draws as f64 * growth) as usize;
-            self.draws = draws.min(per_window * effort).max(needed);
+            self.draws = draws.min(per_window * effort).max(if change < 4.0 { needed } else { 0 });
         } else if self.uses_gradient && self.kernel != Kernel::Nuts {
             let quarter = ((FRAC_PI_2 / (2.5 * self.baseline.step)) as usize).clamp(1, 1 << 20);
-            self.enter(Stage::Angle { quarter }, 48);
+            self.trials = (self.draws / effort / 2).clamp(48, 200);
+            self.enter(Stage::Angle { quarter }, self.trials);
         } else {
             self.enter(Stage::Step, 160);
         }
@@ -257,10 +276,10 @@ impl WarmUp {
             self.stage = Stage::Angle { quarter: (quarter as f64 * factor).ceil() as usize };
             return;
         }
-        let lengths = (3 * self.baseline.steps(quarter) / 2).min(MAX_LENGTH);
+        let lengths = (5 * self.baseline.steps(quarter) / 2).min(MAX_LENGTH);
         let jumps = Jumps::new(self.baseline.centre.clone(), lengths);
         walkers.iter_mut().for_each(|walker| walker.jumps = jumps.clone());
-        self.enter(Stage::Length { quarter }, 64);
+        self.enter(Stage::Length { quarter }, self.trials);
     }
 
     fn conclude_length(&mut self, walkers: &mut [Walker], quarter: usize) {
@@ -268,15 +287,16 @@ impl WarmUp {
         walkers[1..].iter_mut().for_each(|walker| jumps.merge(&std::mem::take(&mut walker.jumps)));
         let best = jumps.best(quarter);
         // A step of NUTS costs more, and NUTS cannot shorten its steps where it diverges.
-        let penalty = if self.baseline.diverged || self.attempt.caution > 0 { 4.0 } else { 1.5 };
+        let penalty = if self.baseline.diverged || self.attempt.caution > 0 { 16.0 } else { 3.0 };
         let nuts = penalty * jumps.cost_of(&self.baseline.chains, self.baseline.evaluations);
         if self.kernel == Kernel::Auto && !(best.cost < nuts) {
             return self.enter(Stage::Step, 160);
         }
         let parts = self.attempt.shortening();
         let (shortest, longest) = (best.shortest * parts, best.longest * parts);
-        let method = Method::Hamiltonian { angle: angle(quarter * parts), shortest, longest };
-        self.finish(walkers, &method, Stage::Done, 0);
+        let method = Method::Hamiltonian { kick: kick(quarter * parts), shortest, longest };
+        let next = if best.time < 2.0 { Stage::Done } else { Stage::Pilot };
+        self.finish(walkers, &method, next, PILOT_DRAWS);
     }
 
     fn conclude_step(&mut self, walkers: &mut [Walker]) {
@@ -285,8 +305,8 @@ impl WarmUp {
             return self.finish(
                 walkers,
                 &Method::Nuts { step, max_depth: MAX_DEPTH },
-                Stage::Done,
-                0,
+                Stage::Pilot,
+                PILOT_DRAWS,
             );
         }
         let centre = match self.kernel {
@@ -296,21 +316,31 @@ impl WarmUp {
             _ => Some(self.baseline.centre.clone()),
         };
         let next = if centre.is_some() { Stage::Independence } else { Stage::Done };
-        let repeats = self.dimension + 1;
-        self.finish(walkers, &Method::Metropolis { step, repeats, centre }, next, 200);
+        self.finish(walkers, &Method::Metropolis { step, centre }, next, 200);
     }
 
     fn conclude_independence(&mut self, walkers: &mut [Walker], acceptance: f64) {
-        let mut method = walkers[0].mover.tuning.method.clone();
-        if let Method::Metropolis { repeats, centre, .. } = &mut method {
-            // A random walk at its best gives about 0.3/d effective draws a proposal.
-            if acceptance > (1.0 / self.dimension as f64).clamp(0.12, 0.4) {
-                *repeats = (1.0 / acceptance).round() as usize;
-            } else if self.kernel == Kernel::Auto {
-                *centre = None;
+        // A random walk at its best gives about 0.3/d effective draws a proposal.
+        let pays = acceptance > (1.0 / self.dimension as f64).clamp(0.12, 0.4);
+        for tuning in walkers.iter_mut().map(|walker| &mut walker.mover.tuning) {
+            if pays {
+                tuning.repeats = acceptance.recip().round() as usize;
+            } else if let Method::Metropolis { centre, .. } = &mut tuning.method {
+                centre.take_if(|_| self.kernel == Kernel::Auto);
             }
         }
-        self.finish(walkers, &method, Stage::Done, 0);
+        self.enter(Stage::Done, 0);
+    }
+
+    fn conclude_pilot(&mut self, walkers: &mut [Walker]) {
+        let chains: Vec<&[f64]> =
+            walkers.iter().map(|walker| &walker.window.positions[..]).collect();
+        let time = window::longest_time(&chains, self.dimension);
+        let repeats = ((time / 3.0).round() as usize).clamp(1, MAX_REPEATS);
+        walkers.iter_mut().for_each(|walker| walker.mover.tuning.repeats *= repeats);
+        if repeats < 3 || self.windows == 2 {
+            self.enter(Stage::Done, 0);
+        }
     }
 }
 

@@ -31,9 +31,9 @@ impl Walker {
     pub fn new(scales: Vec<f64>, uses_gradient: bool) -> Self {
         let method = match uses_gradient {
             true => Method::Nuts { step: 1.0, max_depth: 1 },
-            false => Method::Metropolis { step: 1.0, repeats: 1, centre: None },
+            false => Method::Metropolis { step: 1.0, centre: None },
         };
-        Self::with(Tuning { metric: Metric::diagonal(scales), method })
+        Self::with(Tuning { metric: Metric::diagonal(scales), method, repeats: 1 })
     }
 
     pub fn with(tuning: Tuning) -> Self {
@@ -59,7 +59,7 @@ impl Walker {
                 jumps.trajectories += 1;
                 let lengths = jumps.lengths();
                 self.mover.survey(
-                    super::angle(quarter),
+                    super::kick(quarter),
                     lengths,
                     density,
                     rng,
@@ -70,7 +70,7 @@ impl Walker {
                 );
                 Transition::default()
             }
-            Stage::Independence | Stage::Done => self.mover.advance(density, rng),
+            Stage::Independence | Stage::Pilot | Stage::Done => self.mover.advance(density, rng),
         };
         self.window.record(&self.mover, &transition);
     }
@@ -81,10 +81,11 @@ impl Walker {
         let (method, target) = if plan.uses_gradient {
             (Method::Nuts { step, max_depth: plan.max_depth() }, NUTS_ACCEPTANCE)
         } else {
-            let method = Method::Metropolis { step, repeats: dimension.max(4), centre: None };
+            let method = Method::Metropolis { step, centre: None };
             (method, many + (single - many) / dimension as f64)
         };
         self.mover.tuning.method = method;
+        self.mover.tuning.repeats = if plan.uses_gradient { 1 } else { dimension.max(4) };
         let transition = self.mover.advance(density, rng);
         self.step.update(transition.acceptance, target);
         transition
@@ -100,7 +101,7 @@ impl Walker {
     ) -> Transition {
         let steps = quarter.min(plan.baseline.steps(quarter));
         let (mut index, mut total) = (0, 0.0);
-        self.mover.survey(super::angle(quarter), steps, density, rng, &mut |_, _, chance| {
+        self.mover.survey(super::kick(quarter), steps, density, rng, &mut |_, _, chance| {
             total += if index >= steps / 2 { chance } else { 0.0 };
             index += 1;
         });

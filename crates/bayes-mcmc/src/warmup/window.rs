@@ -1,9 +1,10 @@
 //! What one chain sees between two changes of its tuning.
 
 use nalgebra::DMatrix;
+use ndarray::Array2;
 
 use crate::{
-    diagnostics::moments,
+    diagnostics::{effective_size, moments},
     kernel::{Ending, Mover, Transition},
     metric::Map,
 };
@@ -69,4 +70,16 @@ pub(super) fn deviations<'a>(
         }
     }
     DMatrix::from_vec(dimension, values.len() / dimension, values)
+}
+
+/// The longest autocorrelation time of any coordinate, or of its distance from the centre.
+pub(super) fn longest_time(chains: &[&[f64]], dimension: usize) -> f64 {
+    let (centre, len) = (centre(chains.iter().copied(), dimension), chains[0].len() / dimension);
+    let time = |at: usize| {
+        let value =
+            |(chain, draw): (usize, usize)| chains[chain][draw * dimension + at] - centre[at];
+        let values = Array2::from_shape_fn((chains.len(), len), value);
+        values.len() as f64 / effective_size(values.view()).min(effective_size(values.abs().view()))
+    };
+    (0..dimension).map(time).fold(1.0, f64::max)
 }
