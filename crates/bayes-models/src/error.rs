@@ -28,6 +28,9 @@ pub enum Error {
     /// The model cannot be evaluated on the data.
     #[error(transparent)]
     Model(#[from] bayes_core::model::Error),
+    /// A prior could not be derived.
+    #[error(transparent)]
+    Prior(#[from] bayes_priors::Error),
     /// The chains did not converge, or could not be run.
     #[error(transparent)]
     Sampler(#[from] bayes_mcmc::Error),
@@ -43,6 +46,7 @@ impl Error {
             Self::Input(_) | Self::UnknownPrior { .. } => Fault::Input,
             Self::Improper(_) | Self::Unidentified(_) => Fault::Untrustworthy,
             Self::Model(error) => error.fault(),
+            Self::Prior(error) => error.fault(),
             Self::Sampler(error) => error.fault(),
             Self::Core(error) => error.fault(),
         }

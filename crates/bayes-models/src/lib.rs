@@ -28,6 +28,7 @@ mod stated;
 mod testing;
 
 pub use bayes_core::{Level, Marginal, Posterior};
+pub use engine::fit;
 pub use error::Error;
 pub use prior_choice::PriorChoice;
 pub use sampling::Sampling;

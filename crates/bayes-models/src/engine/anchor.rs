@@ -1,0 +1,106 @@
+//! Deriving a prior for given data, which may have to anchor it.
+
+use bayes_core::{
+    Space,
+    model::{Likelihood, StatedPrior},
+};
+use bayes_priors::{Derived, Recipe};
+
+use super::{
+    climb::Climber,
+    modes::{Mode, Search},
+    target::{Target, box_of},
+};
+use crate::Error;
+
+/// The step of the differences of ln det F, as a share of the posterior's width.
+const STEP: f64 = 1e-4;
+
+/// Returns the prior, with the anchor if it needs one. Without one it serves any data of this design.
+pub(crate) fn derive<'m>(
+    recipe: &Recipe,
+    likelihood: &Likelihood<'m>,
+) -> Result<(Derived<'m>, Option<Vec<f64>>), Error> {
+    match recipe.derive(likelihood.design()) {
+        Err(bayes_priors::Error::NeedsAnchor) => {
+            let anchor = anchor(recipe, likelihood)?;
+            Ok((recipe.derive_at(likelihood.design(), &anchor)?, Some(anchor)))
+        }
+        // Around a point of the posterior, the same prior can be tabulated.
+        Ok(prior) if prior.is_slow() => match anchor(recipe, likelihood) {
+            Ok(centre) => Ok((recipe.derive_at(likelihood.design(), &centre)?, None)),
+            Err(_) => Ok((prior, None)),
+        },
+        outcome => Ok((outcome?, None)),
+    }
+}
+
+/// Returns the part of `space` in which the stated priors of `recipe` are positive.
+pub(crate) fn support(recipe: &Recipe, space: &Space) -> Space {
+    match recipe.stated_prior() {
+        Some(stated) if space.is_box() => box_of(space.names().iter().zip(stated.supports())),
+        _ => space.clone(),
+    }
+}
+
+/// Returns the main mode, in free coordinates, of likelihood × stated priors × √det F.
+///
+/// The information is costly and changes slowly, so the search is made without it, and finished with
+/// it. Only if there is no mode without it, as for a weak turn-on curve, is it there throughout.
+pub(crate) fn anchor(recipe: &Recipe, likelihood: &Likelihood) -> Result<Vec<f64>, Error> {
+    let space = support(recipe, likelihood.space());
+    let stated = recipe.stated_prior().cloned().unwrap_or_else(|| StatedPrior::new(&space));
+    let plain = Target::posterior(space.clone(), likelihood, &stated, 1.0);
+    let rough = main_mode(&plain)?;
+    let ranges = space.ranges();
+    let step = |j: usize, x: f64| {
+        let room = (x - ranges[j].low).min(ranges[j].high - x);
+        let width = if rough.is_peak() && space.is_box() {
+            rough.width(j).min(1.0 + rough.u[j].abs())
+        } else {
+            0.01
+        };
+        STEP * if room.is_finite() { room * width.min(1.0) } else { width.max(1e-6 * x.abs()) }
+    };
+    let ln_root = |theta: &[f64]| {
+        recipe.ln_root_information(likelihood.design(), theta).unwrap_or(f64::NEG_INFINITY)
+    };
+    let full = Target::new(space.clone(), likelihood, |theta, mut gradient| {
+        let (value, root) = (plain.ln_density(theta, gradient.as_deref_mut())?, ln_root(theta));
+        let mut moved = theta.to_vec();
+        for (j, slope) in gradient.into_iter().flatten().enumerate() {
+            moved[j] += step(j, theta[j]);
+            *slope += (ln_root(&moved) - root) / (moved[j] - theta[j]);
+            moved[j] = theta[j];
+        }
+        Ok(value + root)
+    });
+    let mut surface = full.surface();
+    let mut climber =
+        Climber::new(rough.u.clone(), surface.height(rough.u.as_slice()), rough.axes.clone());
+    let mut is_found = rough.is_peak() && climber.height.is_finite();
+    is_found =
+        is_found && (rough.has_cliff || climber.ascend(&mut surface, 60, |_, _, gain| gain < 1e-8));
+    if is_found && rough.distance(&climber.u) < 10.0 {
+        return Ok(full.parameters(climber.u.as_slice()));
+    }
+    match main_mode(&full) {
+        Ok(mode) if mode.is_peak() => Ok(full.parameters(mode.u.as_slice())),
+        _ => {
+            // Where the information is singular, its own error names the parameter.
+            recipe
+                .ln_root_information(likelihood.design(), &plain.parameters(rough.u.as_slice()))?;
+            Err(Error::Improper(format!(
+                "the likelihood has no peak at which to anchor the reference prior, and keeps rising towards {}; \
+                 state proper priors, or add data",
+                plain.point(&rough.u)
+            )))
+        }
+    }
+}
+
+fn main_mode(target: &Target) -> Result<Mode, Error> {
+    let mut search = Search::begin(target)?;
+    search.widen();
+    Ok(search.modes.swap_remove(0))
+}

@@ -1,0 +1,271 @@
+//! Finding the modes of a density from nothing.
+
+use bayes_core::random::{Stream, stream};
+use nalgebra::DMatrix;
+
+use super::{
+    climb::{Climber, Effort},
+    target::{Surface, Target, Vector},
+};
+use crate::Error;
+
+pub(super) const THOROUGH: Effort = Effort { rounds: 40, growth: 1e60, shortfall: 1e-7 };
+/// The points that are tried for one at which the density is positive.
+const MOST_TRIES: usize = 3000;
+const MOST_MODES: usize = 64;
+/// A mode with less than the exponential of minus this of the mass of the heaviest is dropped.
+const NEGLIGIBLE: f64 = 30.0;
+/// In a logarithm or log-odds, a summit that is wider or further out than this has run away.
+const WIDEST_LOG: f64 = 30.0;
+const FURTHEST_LOG: f64 = 200.0;
+/// The width, relative to a coordinate, under which rounding shows.
+pub(super) const RESOLUTION: f64 = 2e-14;
+
+/// A peak in free coordinates, with its normal approximation.
+#[derive(Debug, Clone)]
+pub(crate) struct Mode {
+    pub u: Vector,
+    /// The logarithm of the density there.
+    pub height: f64,
+    /// A square root of the covariance: `u + axes·z` for standard normal `z`.
+    pub axes: DMatrix<f64>,
+    /// The inverse of `axes`.
+    pub whitener: DMatrix<f64>,
+    /// The logarithm of its mass, by Laplace's approximation.
+    pub ln_mass: f64,
+    /// Whether the density drops to zero nearby.
+    pub has_cliff: bool,
+    /// A direction along which the density does not fall.
+    pub(super) flat: Option<Vector>,
+    /// Coordinates that the climb drove to an end. The place is then no mode.
+    pub(super) runaways: Vec<usize>,
+}
+
+impl Mode {
+    /// Climbs from `climber`, whose axes are those of the coordinates.
+    fn reached(surface: &mut Surface, mut climber: Climber) -> Self {
+        climber.climb(surface, THOROUGH);
+        let (target, axes) = (surface.target, &climber.axes);
+        let is_runaway = |&j: &usize| {
+            let (u, width) = (climber.u[j], axes.row(j).norm());
+            !target.is_linear[j]
+                && (u.abs() > FURTHEST_LOG || width > WIDEST_LOG || !target.resolves(j, u))
+        };
+        let mut runaways: Vec<usize> = (0..target.dimension()).filter(is_runaway).collect();
+        if !is_resolved(&climber) {
+            // A funnel has closed. Its scale is the logarithm that has gone furthest.
+            let logs = (0..target.dimension())
+                .filter(|&j| !target.is_linear[j] && climber.u[j].abs() > 15.0);
+            runaways
+                .extend(logs.max_by(|&a, &b| climber.u[a].abs().total_cmp(&climber.u[b].abs())));
+            runaways.dedup();
+        }
+        Self { runaways, ..Self::at(climber) }
+    }
+
+    /// Describes the summit at which a climb has ended, if its axes began with unit volume.
+    pub(super) fn at(climber: Climber) -> Self {
+        let Climber { u, height, axes, ln_volume, flat, has_cliff } = climber;
+        let scales =
+            DMatrix::from_diagonal(&Vector::from_fn(u.len(), |j, _| axes.row(j).norm().recip()));
+        let whitener = (&scales * &axes).lu().solve(&scales).unwrap_or(scales);
+        let ln_mass = height + ln_volume + 0.5 * u.len() as f64 * std::f64::consts::TAU.ln();
+        Self { u, height, axes, whitener, ln_mass, has_cliff, flat, runaways: Vec::new() }
+    }
+
+    /// Returns the standard deviation of a coordinate.
+    pub fn width(&self, axis: usize) -> f64 {
+        self.axes.row(axis).norm()
+    }
+
+    /// Returns how far `u` lies from the mode, in standard deviations.
+    pub fn distance(&self, u: &Vector) -> f64 {
+        (&self.whitener * (u - &self.u)).norm()
+    }
+
+    pub(super) fn is_peak(&self) -> bool {
+        self.flat.is_none() && self.runaways.is_empty()
+    }
+
+    fn holds(&self, u: &Vector, height: f64) -> bool {
+        self.is_peak() && (height - self.height).abs() < 1.0 && self.distance(u) < 1.0
+    }
+}
+
+/// Tells whether a step along each axis survives rounding.
+pub(super) fn is_resolved(climber: &Climber) -> bool {
+    let moves = |(step, u): (&f64, &f64)| step.abs() > RESOLUTION * u.abs();
+    let scales = climber.axes.row_iter().map(|row| row.norm());
+    climber.axes.column_iter().all(|axis| axis.iter().zip(&climber.u).any(moves))
+        && scales.zip(&climber.u).all(|(scale, u)| scale == 0.0 || moves((&scale, u)))
+}
+
+impl Target<'_> {
+    /// Tells whether the parameter of a free coordinate keeps some digits of its distance from its limits.
+    pub(super) fn resolves(&self, axis: usize, u: f64) -> bool {
+        let range = self.axis_ranges()[axis];
+        let x = range.constrain(u);
+        let is_apart = |end: f64| end.is_infinite() || (x - end).abs() > 1e-12 * end.abs();
+        is_apart(range.low)
+            && is_apart(range.high)
+            && (self.is_linear[axis] || self.space.is_box() || u.abs() < 14.0)
+    }
+}
+
+/// A search in progress.
+pub(super) struct Search<'a> {
+    pub surface: Surface<'a>,
+    /// The summits so far, the heaviest first.
+    pub modes: Vec<Mode>,
+    /// The point from which the first climb began.
+    pub start: Vector,
+    rng: Stream,
+}
+
+impl<'a> Search<'a> {
+    /// Climbs once, from the best of a few points. The search takes no seed: a posterior that is
+    /// integrated must not depend on one.
+    pub fn begin(target: &'a Target<'a>) -> Result<Self, Error> {
+        let (surface, start) = (target.surface(), Vector::zeros(target.dimension()));
+        let mut search = Self { surface, modes: Vec::new(), start, rng: stream(0, 0) };
+        let mut height = search.surface.height(search.start.as_slice());
+        for tried in 0..MOST_TRIES {
+            if tried >= 6 && height.is_finite() {
+                search.climb_from(search.start.clone(), height);
+                return Ok(search);
+            }
+            let u = target.random_start(tried > 100 && tried % 2 == 0, &mut search.rng);
+            let trial = search.surface.height(u.as_slice());
+            if trial > height {
+                (search.start, height) = (u, trial);
+            }
+        }
+        Err(search.nowhere())
+    }
+
+    /// Looks for further modes, and the harder the more it finds.
+    pub fn widen(&mut self) {
+        let (dimension, cost) = (self.start.len(), self.surface.target.cost());
+        let (mut scanned, mut starts) = (f64::NEG_INFINITY, 0);
+        let few = if dimension == 1 { 0 } else { 4 };
+        let many = if cost > 100_000 { 12 } else { (16 * dimension).min(96) };
+        for round in 0..8 {
+            let is_rough = self.modes.len() > 1 || !self.modes[0].is_peak();
+            while starts < if is_rough { many } else { few } {
+                self.try_elsewhere(starts);
+                starts += 1;
+            }
+            let best = self.modes[0].clone();
+            if round == 1 && is_rough || best.ln_mass > scanned + 0.1 {
+                let count = match dimension {
+                    1 if cost <= 100_000 => 48,
+                    1..=6 => 12,
+                    _ => 4,
+                };
+                self.scan(&best, if is_rough && cost <= 100_000 { 12 * count } else { count });
+                scanned = best.ln_mass;
+            } else if round > 0 {
+                break;
+            }
+        }
+        let least = self.modes[0].ln_mass - NEGLIGIBLE;
+        let mut rank = 0..;
+        self.modes
+            .retain(|mode| rank.next() == Some(0) || (mode.is_peak() && mode.ln_mass > least));
+    }
+
+    /// Climbs from the best mode turned round, as happens to the parts of a mixture, or from the best
+    /// of a few random points.
+    fn try_elsewhere(&mut self, count: usize) {
+        let (target, best) = (self.surface.target, &self.modes[0].u);
+        let points = match count {
+            0 => vec![-best, Vector::from_iterator(best.len(), best.iter().rev().copied())],
+            _ => (0..1 + count % 4).map(|_| target.random_start(false, &mut self.rng)).collect(),
+        };
+        let heights = points.into_iter().map(|u| (self.surface.height(u.as_slice()), u));
+        if let Some((height, u)) = heights.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            self.follow(u, height);
+        }
+    }
+
+    /// Follows up every bump on the lines through `mode` along the coordinates.
+    fn scan(&mut self, mode: &Mode, count: usize) {
+        for axis in 0..mode.u.len() {
+            let places = self.surface.target.scan(axis, mode.u[axis], mode.width(axis), count);
+            let point = |place: f64| {
+                Vector::from_fn(mode.u.len(), |j, _| if j == axis { place } else { mode.u[j] })
+            };
+            let heights: Vec<f64> =
+                places.iter().map(|&u| self.surface.height(point(u).as_slice())).collect();
+            let is_bump = |&i: &usize| {
+                let neighbours = [i.wrapping_sub(1), i + 1]
+                    .map(|k| heights.get(k).copied().unwrap_or(f64::NEG_INFINITY));
+                neighbours.iter().all(|neighbour| heights[i] > neighbour + 1e-6)
+            };
+            let mut bumps: Vec<usize> = (0..places.len()).filter(is_bump).collect();
+            bumps.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
+            for &i in bumps.iter().take(count.min(MOST_MODES) / mode.u.len().min(4)) {
+                self.follow(point(places[i]), heights[i]);
+            }
+        }
+    }
+
+    /// Climbs from `u`, cheaply for as long as that may lead to a known mode.
+    pub fn follow(&mut self, u: Vector, height: f64) {
+        let is_known =
+            |u: &Vector, height: f64| self.modes.iter().any(|mode| mode.holds(u, height));
+        if !height.is_finite() || is_known(&u, height) {
+            return;
+        }
+        let mut climber = Climber::new(u, height, self.modes[0].axes.clone());
+        if self.modes[0].is_peak() && !self.modes[0].has_cliff {
+            let steps = 40 + 2 * climber.u.len();
+            climber.ascend(&mut self.surface, steps, |u, height, gain| {
+                gain < 1e-4 || is_known(u, height)
+            });
+        }
+        if !is_known(&climber.u, climber.height) {
+            self.climb_from(climber.u, climber.height);
+        }
+    }
+
+    fn climb_from(&mut self, u: Vector, height: f64) {
+        let is_linear = &self.surface.target.is_linear;
+        let scales =
+            Vector::from_fn(
+                u.len(),
+                |j, _| if is_linear[j] { (1e-3 * u[j].abs()).max(1.0) } else { 1.0 },
+            );
+        let ln_volume = scales.map(f64::ln).sum();
+        let climber =
+            Climber { ln_volume, ..Climber::new(u, height, DMatrix::from_diagonal(&scales)) };
+        let mode = Mode::reached(&mut self.surface, climber);
+        if mode.ln_mass.is_nan() && !self.modes.is_empty()
+            || self.modes.iter().any(|known| known.holds(&mode.u, mode.height))
+        {
+            return;
+        }
+        let rank = self.modes.partition_point(|known| known.ln_mass >= mode.ln_mass);
+        self.modes.insert(rank, mode);
+        self.modes.truncate(MOST_MODES);
+    }
+
+    /// Explains a density that is nowhere positive.
+    fn nowhere(&mut self) -> Error {
+        let target = self.surface.target;
+        let fault = self.surface.faults.first().cloned();
+        if let Some(Err(error)) = fault.map(|u| self.surface.try_height(u.as_slice())) {
+            return error;
+        }
+        let theta = target.parameters(self.start.as_slice());
+        let is_whole = theta.len() == target.likelihood.space().dimension();
+        let culprit = is_whole.then(|| target.likelihood.impossible(&theta)).flatten();
+        let example = culprit.map_or(String::new(), |(name, x)| {
+            format!(", as `{name}` = {x} is at {}", target.point(&self.start))
+        });
+        Error::Unidentified(format!(
+            "the data are impossible at all {MOST_TRIES} values of the parameters that were tried{example}; \
+             check the limits of the observations and of the parameters"
+        ))
+    }
+}
