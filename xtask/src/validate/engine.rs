@@ -16,10 +16,19 @@ use super::Checks;
 use crate::Outcome;
 
 pub fn run(checks: &mut Checks) -> Outcome {
-    for (coefficients, rows, most) in [(1, 5, 12_000), (1, 30, 8000), (1, 1000, 1500), (1, 100_000, 800), (10, 1000, 40_000), (50, 5000, 60_000)] {
+    for (coefficients, rows, most) in [
+        (1, 5, 12_000),
+        (1, 30, 8000),
+        (1, 1000, 1500),
+        (1, 100_000, 800),
+        (10, 1000, 40_000),
+        (50, 5000, 60_000),
+    ] {
         regression(checks, coefficients, rows, most)?;
     }
-    let steps = |from: f64, to: f64, count: u32| (0..count).map(move |i| from + (to - from) * f64::from(i) / f64::from(count - 1));
+    let steps = |from: f64, to: f64, count: u32| {
+        (0..count).map(move |i| from + (to - from) * f64::from(i) / f64::from(count - 1))
+    };
     let doses = Data::new().column("x", steps(95.0, 105.0, 10).collect::<Vec<_>>());
     coverage(checks, "a logistic curve far from x = 0", &Logistic, doses, &[-50.0, 0.5], 600)?;
     let energies = Data::new().column("x", steps(10.0, 50.0, 21).collect::<Vec<_>>());
@@ -39,7 +48,8 @@ impl Equations for Cosines {
     }
 
     fn outputs<T: Real>(&self, _: usize, row: Row, theta: &[T]) -> Outputs<T> {
-        [(1..self.0).fold(theta[0] * row[1], |sum, k| sum + theta[k] * row[k + 1]), theta[self.0]].into()
+        [(1..self.0).fold(theta[0] * row[1], |sum, k| sum + theta[k] * row[k + 1]), theta[self.0]]
+            .into()
     }
 }
 
@@ -70,7 +80,8 @@ impl Prior for Counting {
 /// Holds the first coefficient to Student's law, and the evaluations to at `most`.
 fn regression(checks: &mut Checks, coefficients: usize, rows: usize, most: u32) -> Outcome {
     let (n, mut rng) = (rows as f64, stream(1, 0));
-    let cosine = |k: usize, i: usize| (std::f64::consts::PI * k as f64 * (i as f64 + 0.5) / n).cos();
+    let cosine =
+        |k: usize, i: usize| (std::f64::consts::PI * k as f64 * (i as f64 + 0.5) / n).cos();
     let y: Vec<f64> = (0..rows).map(|_| Family::Normal.draw(&[1e5, 0.02], &mut rng)).collect();
     let (mut data, mean) = (Data::new().column("y", &y[..]), y.iter().sum::<f64>() / n);
     let mut squares: f64 = y.iter().map(|y| (y - mean).powi(2)).sum();
@@ -81,10 +92,19 @@ fn regression(checks: &mut Checks, coefficients: usize, rows: usize, most: u32) 
     let prior = Counting::default();
     let posterior = bayes_models::fit(&Cosines(coefficients), &prior, data)?;
     let freedom = n - coefficients as f64;
-    let exact = Marginal::shared(Family::Student.distribution(&[freedom, mean, (squares / freedom / n).sqrt()])?);
+    let exact = Marginal::shared(Family::Student.distribution(&[
+        freedom,
+        mean,
+        (squares / freedom / n).sqrt(),
+    ])?);
     let what = format!("{} parameters, {rows} rows", coefficients + 1);
     let ours = posterior.marginal("b[1]")?.cdf(exact.quantile(0.84));
-    checks.near(&format!("{what}: a probability"), 0.84, ours, if coefficients == 1 { 2e-6 } else { 0.02 });
+    checks.near(
+        &format!("{what}: a probability"),
+        0.84,
+        ours,
+        if coefficients == 1 { 2e-6 } else { 0.02 },
+    );
     checks.between(&format!("{what}: evaluations"), 1.0, most.into(), prior.0.into_inner() as f64);
     Ok(())
 }
@@ -125,19 +145,43 @@ impl Equations for TurnOn {
 
 /// Requires central 95% intervals to cover within three standard errors, with the prior anchored afresh
 /// in each experiment. One that fails counts as a miss.
-fn coverage(checks: &mut Checks, what: &str, model: &dyn Model, data: Data, truth: &[f64], experiments: u32) -> Outcome {
+fn coverage(
+    checks: &mut Checks,
+    what: &str,
+    model: &dyn Model,
+    data: Data,
+    truth: &[f64],
+    experiments: u32,
+) -> Outcome {
     let (design, level) = (Design::new(model, data)?, Level::new(0.95)?);
     let experiment = |index: u32| -> Result<Vec<bool>, bayes_models::Error> {
         let data = design.simulate(truth, &mut stream(1, index.into()))?;
-        let posterior = Fit::new(model, data).sampling(Sampling { ess: 1000.0, ..Sampling::default() }).posterior()?;
-        Ok(posterior.quantities().zip(truth).map(|((_, marginal), &x)| marginal.central(level).contains(x)).collect())
+        let posterior = Fit::new(model, data)
+            .sampling(Sampling { ess: 1000.0, ..Sampling::default() })
+            .posterior()?;
+        Ok(posterior
+            .quantities()
+            .zip(truth)
+            .map(|((_, marginal), &x)| marginal.central(level).contains(x))
+            .collect())
     };
-    let hits: Vec<_> = (0..experiments).into_par_iter().filter_map(|index| experiment(index).ok()).collect();
+    let hits: Vec<_> =
+        (0..experiments).into_par_iter().filter_map(|index| experiment(index).ok()).collect();
     let count = f64::from(experiments);
-    checks.between(&format!("{what}: share of fits that succeed"), 0.99, 1.0, hits.len() as f64 / count);
+    checks.between(
+        &format!("{what}: share of fits that succeed"),
+        0.99,
+        1.0,
+        hits.len() as f64 / count,
+    );
     for (j, name) in design.space().names().iter().enumerate() {
         let share = hits.iter().filter(|hit| hit[j]).count() as f64 / count;
-        checks.near(&format!("{what}: coverage of {name}"), 0.95, share, 3.0 * (0.95 * 0.05 / count).sqrt());
+        checks.near(
+            &format!("{what}: coverage of {name}"),
+            0.95,
+            share,
+            3.0 * (0.95 * 0.05 / count).sqrt(),
+        );
     }
     Ok(())
 }

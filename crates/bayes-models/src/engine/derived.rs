@@ -74,7 +74,10 @@ impl Integral<'_> {
         let [low, centre, high] =
             [0.16, 0.5, 0.84].map(|p| target.axis_ranges()[axis].unconstrain(law.quantile(p)));
         let furthest = if target.is_linear[axis] { f64::INFINITY } else { 200.0 };
-        let place = |rungs: f64| centre + (0.5 * (high - low) * rungs).clamp(-furthest, furthest);
+        // Off centre, so that a symmetric quantity never ties on both sides of its turn.
+        let place = |rungs: f64| {
+            centre + (0.5 * (high - low) * (rungs + 0.0137)).clamp(-furthest, furthest)
+        };
         let mut ladder: Vec<f64> =
             RUNGS.iter().rev().map(|rungs| place(-rungs)).chain(RUNGS.map(place)).collect();
         ladder.dedup();
@@ -145,8 +148,10 @@ impl Integral<'_> {
                 .collect();
             // At a turn or a pole of the quantity, its tangent says nothing.
             let width = axes.row(0).norm();
-            if !(centre[0].is_finite() && width > 1e-6 * (high - low) && width < 2.0 * (high - low))
-            {
+            let bends = mode.axes.column_iter().map(|axis| {
+                free(&mode.u + 0.1 * axis) + free(&mode.u - 0.1 * axis) - 2.0 * centre[0]
+            });
+            if !(bends.map(f64::abs).sum::<f64>() < 0.1 * width && width < 2.0 * (high - low)) {
                 let scale =
                     |j: usize| if j == 0 { 0.5 * (high - low) } else { mode.width(others[j - 1]) };
                 (centre[0], axes) =
