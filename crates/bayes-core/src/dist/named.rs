@@ -59,10 +59,9 @@ impl FromStr for Named {
         if parts.len() != family.arguments().len() || parts.contains(&"") {
             return Err(misshapen());
         }
-        Ok(Self {
-            family,
-            arguments: parts.into_iter().map(parse_number).collect::<Result<_, _>>()?,
-        })
+        let arguments = parts.into_iter().map(parse_number).collect::<Result<_, _>>()?;
+        let named = Self { family, arguments };
+        named.distribution().map(|_| named)
     }
 }
 
