@@ -168,6 +168,10 @@ impl Marginal {
                     .fold(Quadrature::over(law.support()), |over, at| over.near(at, 0.05 * width));
                 match over.breaks(kinks).ln_integral(|x| law.ln_pdf(x) + f(x).ln()) {
                     Err(Error::Vanishes { .. }) => Ok(0.0),
+                    // An integrand that has not died away when `f` overflows never will.
+                    Err(Error::NotANumber { at, .. }) if f(at[0]) == f64::INFINITY => {
+                        Err(Error::Diverges { towards: at[0] })
+                    }
                     outcome => outcome.map(f64::exp),
                 }
             }

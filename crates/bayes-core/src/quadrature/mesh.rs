@@ -62,6 +62,13 @@ pub(super) fn build(
     Ok(mesh.panels)
 }
 
+/// How a panel came about: the halvings so far, and the roughness before the last.
+#[derive(Clone, Copy)]
+struct Lineage {
+    halvings: u32,
+    roughness: f64,
+}
+
 struct Mesh<'a> {
     axis: Axis,
     goal: Goal,
@@ -100,7 +107,12 @@ impl Mesh<'_> {
             let outer = samples[if sign > 0.0 { samples.len() - 1 } else { 0 }];
             let (drop, depth) = (height - outer, self.top - outer);
             let straight = panel.bend() < 1e-9 && panel.span.width() > 8.0 && drop > 1.0;
-            self.refine(panel, &samples, 0, may_overflow)?;
+            self.refine(
+                panel,
+                &samples,
+                Lineage { halvings: 0, roughness: f64::INFINITY },
+                may_overflow,
+            )?;
             // The integrand may come back after a declared jump.
             let may_return =
                 nearest_break.is_some_and(|b| ahead(b) < ahead(end)) && outer.is_infinite();
@@ -152,7 +164,7 @@ impl Mesh<'_> {
         &mut self,
         panel: Panel,
         samples: &Samples,
-        halvings: u32,
+        lineage: Lineage,
         may_overflow: bool,
     ) -> Result<(), Error> {
         let span = panel.span;
@@ -173,7 +185,8 @@ impl Mesh<'_> {
             return Ok(());
         }
         let too_deep = panel.top < self.top - self.goal.depth;
-        let unseen = share < 0.1 * self.goal.tolerance && (halvings >= 8 || !self.goal.keep_tails);
+        let unseen =
+            share < 0.1 * self.goal.tolerance && (lineage.halvings >= 8 || !self.goal.keep_tails);
         if too_deep || unseen || span.width() < 8.0 * resolution || rounding > 0.01 {
             self.panels.extend((!too_deep).then(|| panel.flatten(samples)));
             return Ok(());
@@ -183,13 +196,16 @@ impl Mesh<'_> {
             self.fit(Interval::new(span.low, middle), may_overflow)?,
             self.fit(Interval::new(middle, span.high), may_overflow)?,
         ];
-        let noisy = !hides_peak
-            && halves.iter().all(|(half, _)| half.error < NOISE && half.error > 0.1 * panel.error);
+        // Two halvings lower the roughness from kinks fourfold, and that from noise not at all.
+        let is_noise =
+            |half: &Panel| half.error < NOISE && half.roughness() > 0.5 * lineage.roughness;
+        let noisy = !hides_peak && halves.iter().all(|(half, _)| is_noise(half));
+        let lineage = Lineage { halvings: lineage.halvings + 1, roughness: panel.roughness() };
         for (half, samples) in halves {
             if noisy {
                 self.keep(half);
             } else {
-                self.refine(half, &samples, halvings + 1, may_overflow)?;
+                self.refine(half, &samples, lineage, may_overflow)?;
             }
         }
         Ok(())

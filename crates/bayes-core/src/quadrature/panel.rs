@@ -77,6 +77,11 @@ impl Panel {
         self.series[2].abs() + self.series[3].abs() + self.error
     }
 
+    /// The size of the series' upper half: a steadier measure of noise than the error.
+    pub fn roughness(&self) -> f64 {
+        self.series[DEGREE / 2 + 1..].iter().map(|coefficient| coefficient.abs()).sum()
+    }
+
     /// The logarithm of the integrand at `u`.
     pub fn at(&self, u: f64) -> f64 {
         self.top + self.below_top([u])[0]
