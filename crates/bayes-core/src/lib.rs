@@ -4,6 +4,7 @@ pub mod autodiff;
 pub mod contour;
 pub mod dist;
 mod error;
+pub mod harmonics;
 mod interval;
 mod marginal;
 pub mod model;

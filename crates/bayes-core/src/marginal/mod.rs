@@ -39,6 +39,7 @@ pub struct Marginal {
     /// The highest moment that may exist.
     moments: u32,
     convergence: Option<Convergence>,
+    period: Option<f64>,
 }
 
 #[derive(Debug, Clone)]
@@ -61,7 +62,7 @@ impl Marginal {
 
     /// Wraps a distribution that is already behind a pointer.
     pub fn shared(distribution: Arc<dyn Univariate>) -> Self {
-        Self { source: Source::Law(distribution), moments: 2, convergence: None }
+        Self { source: Source::Law(distribution), moments: 2, convergence: None, period: None }
     }
 
     /// Summarises draws of a continuous quantity that is confined to `support`. For a discrete
@@ -72,7 +73,7 @@ impl Marginal {
     /// [`Error::Value`] if there are no draws, or one is not finite.
     pub fn from_draws(draws: Vec<f64>, support: Interval) -> Result<Self, Error> {
         let source = Source::Draws(Arc::new(Empirical::new(draws, support)?));
-        Ok(Self { source, moments: 2, convergence: None })
+        Ok(Self { source, moments: 2, convergence: None, period: None })
     }
 
     /// Declares that no moment above this order exists: 0 for no mean, 1 for a mean alone. Draws
@@ -86,6 +87,14 @@ impl Marginal {
     #[must_use]
     pub fn with_convergence(self, convergence: Convergence) -> Self {
         Self { convergence: Some(convergence), ..self }
+    }
+
+    /// Declares an angle, whose values run for one `period` about their centre. A [`Summary`] then
+    /// reports them from 0 to the period: a central interval across zero has its ends in falling
+    /// order, and a shortest one is cut in two there.
+    #[must_use]
+    pub fn on_circle(self, period: f64) -> Self {
+        Self { period: Some(period), ..self }
     }
 
     /// Returns the distribution itself.

@@ -72,22 +72,36 @@ pub struct Summary {
 impl Marginal {
     /// Returns every kind of interval at `level`.
     pub fn intervals(&self, level: Level) -> Intervals {
+        let (central, mut hpd) = (self.central(level), self.hpd(level).pieces);
+        if let Some(period) = self.period {
+            let arcs =
+                hpd.iter().flat_map(|piece| match (self.wrap(piece.low), self.wrap(piece.high)) {
+                    (low, high) if low <= high => vec![Interval::new(low, high)],
+                    (low, high) => vec![Interval::new(0.0, high), Interval::new(low, period)],
+                });
+            hpd = arcs.collect();
+            hpd.sort_by(|a, b| a.low.total_cmp(&b.low));
+        }
         Intervals {
             level: level.probability(),
-            central: self.central(level),
-            hpd: self.hpd(level).pieces,
-            lower: self.lower_limit(level),
-            upper: self.upper_limit(level),
+            central: Interval::new(self.wrap(central.low), self.wrap(central.high)),
+            hpd,
+            lower: self.wrap(self.lower_limit(level)),
+            upper: self.wrap(self.upper_limit(level)),
         }
+    }
+
+    fn wrap(&self, x: f64) -> f64 {
+        self.period.map_or(x, |period| x.rem_euclid(period))
     }
 
     /// Returns the point estimates, and the intervals at each of `levels`.
     pub fn summary(&self, levels: &[Level]) -> Summary {
         Summary {
-            mean: self.mean(),
+            mean: self.mean().map(|mean| self.wrap(mean)),
             sd: self.sd(),
-            median: self.median(),
-            mode: self.mode(),
+            median: self.wrap(self.median()),
+            mode: self.wrap(self.mode()),
             intervals: levels.iter().map(|&level| self.intervals(level)).collect(),
             convergence: self.convergence(),
         }

@@ -73,6 +73,20 @@ fn a_light_spike_counts_for_neither_region_nor_mode() {
 }
 
 #[test]
+fn an_angle_is_summarised_across_zero() {
+    let summary = Marginal::new(Normal::new(-1.0, 3.0).unwrap())
+        .on_circle(360.0)
+        .summary(&[Level::from_sigmas(1.0).unwrap()]);
+    let pieces = [&summary.intervals[0].hpd[..], &[summary.intervals[0].central]].concat();
+    assert_pieces(
+        &Region { pieces, probability: 0.0 },
+        &[[0.0, 2.0], [356.0, 360.0], [356.0, 2.0]],
+        1e-9,
+    );
+    assert_eq!(summary.median, 359.0);
+}
+
+#[test]
 fn a_plateau_is_trimmed_to_the_level() {
     let stepped = table(Interval::UNIT, |x| if x < 0.5 { 0.0 } else { 3.0_f64.ln() });
     assert_pieces(&stepped.hpd(level(0.9)), &[[0.2, 1.0]], 1e-6);
