@@ -1,1 +1,32 @@
 //! `bayes decide` and `roc`.
+
+use serde_json::json;
+
+use crate::{Scratch, assert_near};
+
+#[test]
+fn decide_gives_each_risk_and_the_best_action() {
+    let scratch = Scratch::with(&[("losses.csv", "action,ill,well\ntreat,0,2\nwait,10,0\n")]);
+    let result = &scratch.json("decide losses.csv --probabilities 1/4,3/4")[0];
+    assert_eq!(
+        (&result["risks"], &result["action"]),
+        (&json!({"treat": 1.5, "wait": 2.5}), &json!("treat"))
+    );
+    scratch.refuses("decide losses.csv --probabilities 0.6,0.7", 2, "probabilities");
+}
+
+#[test]
+fn an_open_end_of_the_accepted_region_is_null() {
+    let result =
+        &Scratch::with(&[]).json("roc --signal 'normal(0, 1)' --background 'normal(2, 1)'")[0];
+    assert_eq!(result["accept"][0][0], json!(null));
+    assert_near(result, "/accept/0/1", 1.0, 1e-12);
+}
+
+#[test]
+fn labelled_scores_give_the_empirical_curve() {
+    let scratch = Scratch::with(&[("scores.csv", "score,class\n3,yes\n5,yes\n1,no\n3,no\n")]);
+    let command = "roc scores.csv --score score --label class --positive";
+    assert_near(&scratch.json(&format!("{command} no"))[0], "/auc", 0.125, 0.0);
+    scratch.refuses(&format!("{command} maybe"), 2, "yes, no");
+}
