@@ -99,7 +99,7 @@ impl Slope {
                 .unwrap_or_else(|| (law.ln_pdf(x + step) - law.ln_pdf(x - step)) / (2.0 * step));
             let newton = (height - here) / slope;
             let step = pole.map_or(newton, |pole| (x - pole) * (newton / (x - pole)).exp_m1());
-            if step.abs() < LAST_STEP * room(x) {
+            if slope.is_finite() && step.abs() < LAST_STEP * room(x) {
                 last_step = step;
                 return (0.0, None);
             }

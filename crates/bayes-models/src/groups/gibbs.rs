@@ -29,8 +29,9 @@ pub(super) fn posterior(
     let sampler = sweep(model, quantities)?.sampler();
     let draws =
         sampler.seed(sampling.seed).ess(sampling.ess).progress(sampling.reporter()).run()?;
+    let draws = draws.with_supports(|name| quantities.support(model, name));
     let mut list = quantities.list.iter();
-    Ok(Posterior::new(bayes_core::Method::Mcmc, model.priors.label.clone()).with_chains(draws.to_array()).map_marginals(|_, marginal| {
+    Ok(draws.posterior(model.priors.label.clone())?.map_marginals(|_, marginal| {
         marginal.with_moments(list.next().map_or(0, |quantity| quantity.highest_moment(model)))
     }))
 }
