@@ -120,6 +120,11 @@ impl<'a> Run<'a> {
         self.check
     }
 
+    /// Tells whether `--test` was given, and so whether far tails matter.
+    pub fn has_tests(&self) -> bool {
+        !self.tests.is_empty()
+    }
+
     fn randomness(&self) -> Randomness {
         self.randomness.unwrap_or(Randomness { seed: DEFAULT_SEED, ess: 0 })
     }

@@ -2,7 +2,7 @@
 
 mod axis;
 mod chart;
-mod contour;
+
 mod forest;
 mod maps;
 mod posterior;

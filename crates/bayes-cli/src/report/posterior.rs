@@ -1,8 +1,8 @@
 //! The pictures that any posterior has.
 
-use bayes_core::{Check, Interval, Level, Marginal, Posterior};
+use bayes_core::{Check, Interval, Level, Marginal, Posterior, contour::Contour};
 
-use super::{Section, contour::Cloud};
+use super::Section;
 use crate::{
     output::Records,
     picture::{Chart, Mark, Picture, Point, bulk},
@@ -153,16 +153,22 @@ fn pairs(posterior: &Posterior, seed: u64) -> Vec<Chart> {
         for &(i, (x_name, x)) in &chosen[..index] {
             let points: Vec<[f64; 2]> =
                 draws.rows().into_iter().map(|draw| [draw[i], draw[j]]).collect();
-            let cloud = Cloud::new(&points, roomy(x), roomy(y));
+
             let mut chart = Chart::new(format!("{y_name} against {x_name}"), x_name, y_name);
             for (name, probability) in [("95%", 0.95), ("68%", 0.68)] {
-                let loops = cloud.outline(probability);
-                if !loops.is_empty() {
-                    chart = chart.with(name, Mark::Area(loops));
+                // Too few draws, or ones that lie on a line, have no region.
+                if let Ok(region) =
+                    Level::new(probability).and_then(|it| Contour::of_draws(&points, it))
+                {
+                    let thin = |ring: Vec<_>| {
+                        ring.iter().step_by(ring.len().div_ceil(STEPS)).copied().collect()
+                    };
+                    chart = chart
+                        .with(name, Mark::Area(region.outline().into_iter().map(thin).collect()));
                 }
             }
             (chart.x.range, chart.y.range) = (Some(roomy(x)), Some(roomy(y)));
-            charts.push(chart);
+            charts.extend((!chart.layers.is_empty()).then_some(chart));
         }
     }
     charts

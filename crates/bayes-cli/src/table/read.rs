@@ -8,8 +8,8 @@ use super::{
     describe,
     labels::Labels,
     layout::Layout,
-    records::{Records, is_blank, is_comment},
-    separator,
+    number::is_number,
+    records::{Records, Separator, is_blank, is_comment},
     text::Text,
 };
 use crate::failure::{Failure, Outcome};
@@ -132,8 +132,8 @@ impl<V: FnMut(&Row) -> Outcome> Pass<'_, V> {
     }
 
     /// Takes every block of the table. While the pool parses some, this thread visits the ones
-    /// before and reads the ones after. Returns the text that was read beyond the table's end.
-    fn run(&mut self, plan: &Plan, text: &mut Text) -> Outcome<Option<String>> {
+    /// before and reads the ones after. Returns what follows the table.
+    fn run(&mut self, plan: &Plan, text: &mut Text) -> Outcome<Option<Rest>> {
         let name = self.name;
         let mut after_gap = false;
         let mut next_blocks = |text: &mut Text, count: usize| -> Outcome<Vec<(String, bool)>> {
@@ -151,18 +151,18 @@ impl<V: FnMut(&Row) -> Outcome> Pass<'_, V> {
         let Some((first, _)) = next_blocks(text, 1)?.pop() else { return Ok(None) };
         let rest = self.take(plan.parse(&first, false))?;
         if rest.is_some() || text.is_spent() {
-            return Ok(rest);
+            return Ok(rest.map(|rest| Rest { text: rest, is_last: text.is_spent() }));
         }
         let count = 4 * rayon::current_num_threads().min(16);
         let (mut unparsed, mut parsed) = (next_blocks(text, count)?, Vec::new());
         while !(unparsed.is_empty() && parsed.is_empty()) {
-            let (ready, mut rest) = (std::mem::take(&mut parsed), None);
+            let (mut ready, mut rest) = (std::mem::take(&mut parsed).into_iter(), None);
             let following = rayon::in_place_scope(|scope| {
                 scope.spawn(|_| {
                     let blocks = unparsed.par_iter().map(|(text, gap)| plan.parse(text, *gap));
                     blocks.collect_into_vec(&mut parsed);
                 });
-                for block in ready {
+                for block in ready.by_ref() {
                     rest = self.take(block)?;
                     if rest.is_some() {
                         return Ok(Vec::new());
@@ -170,13 +170,32 @@ impl<V: FnMut(&Row) -> Outcome> Pass<'_, V> {
                 }
                 next_blocks(text, count)
             })?;
-            if rest.is_some() {
-                return Ok(rest);
+            if let Some(rest) = rest {
+                let is_last = ready.len() == 0 && unparsed.is_empty() && text.is_spent();
+                return Ok(Some(Rest { text: rest, is_last }));
             }
             unparsed = following;
         }
         Ok(None)
     }
+}
+
+/// The text from the end of a table to the end of its block.
+struct Rest {
+    text: String,
+    /// Whether the file ends there too.
+    is_last: bool,
+}
+
+/// Tells whether `text` is prose, in which no line could be a row.
+fn is_footnote(text: &str, layout: &Layout) -> bool {
+    let lines = Records::new(text).map(|record| record.text);
+    lines.filter(|line| !is_blank(line) && !is_comment(line)).all(|line| {
+        let (cells, words) = (layout.separator.split(line), Separator::Spaces.split(line));
+        let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
+        let is_row_like = filled == layout.columns.len() && (filled > 1 || words.len() < 3);
+        !is_row_like && !cells.iter().chain(words.first()).any(|cell| is_number(cell))
+    })
 }
 
 /// Moves `text` past the table that starts it, and returns how many lines that took.
@@ -221,14 +240,7 @@ impl Table<'_> {
         };
         let plan = Plan { layout, fields, drop_missing: self.drop_missing };
         if let Some(rest) = pass.run(&plan, &mut self.text)?.filter(|_| !self.picked) {
-            let lines = Records::new(&rest).map(|record| record.text);
-            let mut lines = lines.filter(|line| !is_blank(line) && !is_comment(line));
-            let is_prose = |line| separator::of_line(line).is_none_or(|it| it != layout.separator);
-            let is_footnote = self.text.is_spent()
-                && rest.len() < 4096
-                && lines
-                    .all(|line| is_prose(line) && !line.starts_with(|c: char| c.is_ascii_digit()));
-            if !is_footnote {
+            if !(rest.is_last && is_footnote(&rest.text, layout)) {
                 return Err(Failure::input(format!(
                     "{name} holds several tables, since a new one starts at line {}; \
                      pick one, as in {name}#1",

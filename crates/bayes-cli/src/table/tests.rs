@@ -83,6 +83,7 @@ fn a_fault_is_reported_with_its_line() {
         ("x;y\n1,5;1.234\n2,5;987\n", "y", "--decimal"),
         ("s,y\na,1\nb,2\nc,4\nAverage,2.33\n", "y", "line 5: this looks like a summary"),
         ("a,b\n1,2\n3,4\n\nx,y,z\n1,2,3\n4,5,6\n", "2", "t.csv#1"),
+        ("s,y\na,1\nb,2\n\nc,oops\n", "y", "line 5"),
         ("y,Y,y\n1,2,3\n", "y", "columns 1 and 3"),
         ("x,y\n", "y", "no rows"),
         ("", "y", "empty"),
