@@ -1,6 +1,7 @@
 //! `bayes model` and `prior`.
 
-mod load;
+mod fit;
+pub mod load;
 mod prior;
 
 pub use load::{Loaded, Observed};
@@ -9,12 +10,14 @@ use crate::failure::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Model(fit::Arguments),
     Prior(prior::Arguments),
 }
 
 impl Command {
     pub fn run(self) -> Outcome {
         match self {
+            Self::Model(command) => command.run(),
             Self::Prior(command) => command.run(),
         }
     }
