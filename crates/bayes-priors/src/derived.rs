@@ -40,12 +40,10 @@ pub enum Route {
     Numeric,
     /// The same, with the other parameters held at the anchor.
     AnchoredNumeric,
-    /// A matching prior for a parameter that is orthogonal to the others.
-    Orthogonal,
     /// A matching prior, by integrating along the characteristics of its equation.
     Characteristics,
     /// The same, starting from an anchored reference prior.
-    AnchoredCharacteristics,
+    AnchoredMatching,
 }
 
 impl Route {
@@ -55,13 +53,12 @@ impl Route {
             Self::Fisher => "Jeffreys (1946)",
             Self::Factorised | Self::Anchored => "Berger and Bernardo (1992)",
             Self::Numeric | Self::AnchoredNumeric => "Berger, Bernardo and Sun (2009)",
-            Self::Orthogonal => "Tibshirani (1989)",
-            Self::Characteristics | Self::AnchoredCharacteristics => "Datta and Ghosh (1995)",
+            Self::Characteristics | Self::AnchoredMatching => "Datta and Ghosh (1995)",
         })
     }
 
     pub(crate) fn is_anchored(self) -> bool {
-        matches!(self, Self::Anchored | Self::AnchoredNumeric | Self::AnchoredCharacteristics)
+        matches!(self, Self::Anchored | Self::AnchoredNumeric | Self::AnchoredMatching)
     }
 }
 
@@ -75,9 +72,8 @@ impl fmt::Display for Route {
             Self::Anchored => "anchored",
             Self::Numeric => "numeric",
             Self::AnchoredNumeric => "anchored-numeric",
-            Self::Orthogonal => "orthogonal",
             Self::Characteristics => "characteristics",
-            Self::AnchoredCharacteristics => "anchored-characteristics",
+            Self::AnchoredMatching => "anchored-matching",
         })
     }
 }
@@ -241,7 +237,12 @@ impl<'m> Derived<'m> {
     }
 
     fn section(&self, coordinates: Vec<usize>) -> Result<Section<'_>, Error> {
-        Section::new(&self.geometry, coordinates, self.centre(), Box::new(|u| self.ln_free(u)))
+        Section::new(
+            self.geometry.space(),
+            coordinates,
+            self.centre(),
+            Box::new(|u| self.ln_free(u)),
+        )
     }
 
     /// The logarithm of the density in unconstrained coordinates, not normalised.

@@ -25,17 +25,14 @@ pub(crate) struct Geometry<'m> {
     pub design: Design<'m>,
     /// The coordinates whose prior is to be derived, in order of interest.
     pub derived: Vec<usize>,
-    /// The range of each coordinate's parameter; on a simplex or the like, a stand-in.
     pub ranges: Vec<Interval>,
 }
 
 impl<'m> Geometry<'m> {
     /// Derives a prior for every parameter.
     pub fn new(design: &Design<'m>) -> Self {
-        let space = design.space();
-        let dimension = space.free_dimension();
-        let ranges = if space.is_box() { space.ranges() } else { vec![Interval::UNIT; dimension] };
-        Self { design: design.clone(), derived: (0..dimension).collect(), ranges }
+        let ranges = free_ranges(design.space());
+        Self { design: design.clone(), derived: (0..ranges.len()).collect(), ranges }
     }
 
     pub fn space(&self) -> &Space {
@@ -47,33 +44,11 @@ impl<'m> Geometry<'m> {
     }
 
     pub fn theta(&self, u: &[f64]) -> Vec<f64> {
-        let mut theta = vec![0.0; self.space().dimension()];
-        self.space().constrain(u, &mut theta);
-        theta
+        constrained(self.space(), u)
     }
 
-    /// Returns the coordinates of a point that a caller gave, which must be inside the space.
     pub fn coordinates(&self, theta: &[f64]) -> Result<Vec<f64>, Error> {
-        let space = self.space();
-        if theta.len() != space.dimension() {
-            let message = format!(
-                "the model has {} parameters, but got {} values",
-                space.dimension(),
-                theta.len()
-            );
-            return Err(bayes_core::Error::Inconsistent(message).into());
-        }
-        let mut u = vec![0.0; self.dimension()];
-        space.unconstrain(theta, &mut u);
-        for (j, u) in u.iter().enumerate() {
-            bayes_core::require::that(
-                u.is_finite(),
-                &format!("`{}`", space.names()[j]),
-                "strictly inside its limits",
-                theta[j],
-            )?;
-        }
-        Ok(u)
+        unconstrained(self.space(), theta)
     }
 
     /// Returns ln |∂θ/∂u| over the derived coordinates.
@@ -157,7 +132,6 @@ impl<'m> Geometry<'m> {
         anchor: Option<&[f64]>,
         test: impl Fn(&[f64]) -> Result<T, Error>,
     ) -> Result<Vec<f64>, Error> {
-        // Not the origin itself, where symmetry often makes a model degenerate.
         let origin = vec![0.0; self.dimension()];
         let near = self.scattered(&origin, 0.3, 0);
         let mut error = match test(&origin) {
@@ -248,6 +222,40 @@ pub(crate) fn tied(precision: &Information, dimension: usize) -> Vec<usize> {
         2.0 * (precision.ln_root(j) - precision.ln_pivots(&order)[dimension - 1]) > TIED.ln()
     };
     (0..dimension).filter(is_tied).collect()
+}
+
+/// Returns the range of each coordinate's parameter; on a simplex or the like, a stand-in.
+pub(crate) fn free_ranges(space: &Space) -> Vec<Interval> {
+    if space.is_box() { space.ranges() } else { vec![Interval::UNIT; space.free_dimension()] }
+}
+
+pub(crate) fn constrained(space: &Space, u: &[f64]) -> Vec<f64> {
+    let mut theta = vec![0.0; space.dimension()];
+    space.constrain(u, &mut theta);
+    theta
+}
+
+/// Returns the coordinates of a point that a caller gave, which must be inside the space.
+pub(crate) fn unconstrained(space: &Space, theta: &[f64]) -> Result<Vec<f64>, Error> {
+    if theta.len() != space.dimension() {
+        let message = format!(
+            "the model has {} parameters, but got {} values",
+            space.dimension(),
+            theta.len()
+        );
+        return Err(bayes_core::Error::Inconsistent(message).into());
+    }
+    let mut u = vec![0.0; space.free_dimension()];
+    space.unconstrain(theta, &mut u);
+    for (j, u) in u.iter().enumerate() {
+        bayes_core::require::that(
+            u.is_finite(),
+            &format!("`{}`", space.names()[j]),
+            "strictly inside its limits",
+            theta[j],
+        )?;
+    }
+    Ok(u)
 }
 
 /// Returns `point` with coordinate `j` set to `value`.

@@ -1,10 +1,10 @@
 //! Integrals over a prior, taken block by block where it is a product.
 
-use bayes_core::{Interval, model, quadrature::Quadrature};
+use bayes_core::{Interval, Space, model, quadrature::Quadrature};
 
 use crate::{
     Error,
-    geometry::{Geometry, with},
+    geometry::{Geometry, constrained, free_ranges, with},
 };
 
 /// The logarithm of a density in unconstrained coordinates.
@@ -38,7 +38,8 @@ pub(crate) fn blocks(geometry: &Geometry, centre: &[f64], ln_f: &LnFree) -> Vec<
 
 /// A density over one or two coordinates, with the others held fixed.
 pub(crate) struct Section<'a> {
-    geometry: &'a Geometry<'a>,
+    space: &'a Space,
+    ranges: Vec<Interval>,
     coordinates: Vec<usize>,
     centre: Vec<f64>,
     ln_f: Box<LnFree<'a>>,
@@ -52,12 +53,12 @@ pub(crate) struct Weighted {
 
 impl<'a> Section<'a> {
     pub fn new(
-        geometry: &'a Geometry<'a>,
+        space: &'a Space,
         coordinates: Vec<usize>,
         centre: Vec<f64>,
         ln_f: Box<LnFree<'a>>,
     ) -> Result<Self, Error> {
-        let section = Self { geometry, coordinates, centre, ln_f };
+        let section = Self { space, ranges: free_ranges(space), coordinates, centre, ln_f };
         if section.coordinates.len() > 2 {
             return Err(Error::Improper(format!(
                 "it joins {}, and no more than two can be integrated over",
@@ -81,8 +82,7 @@ impl<'a> Section<'a> {
     }
 
     fn names(&self) -> String {
-        let names =
-            self.coordinates.iter().map(|&j| format!("`{}`", self.geometry.space().names()[j]));
+        let names = self.coordinates.iter().map(|&j| format!("`{}`", self.space.names()[j]));
         names.collect::<Vec<_>>().join(", ")
     }
 
@@ -93,9 +93,9 @@ impl<'a> Section<'a> {
         ln_extra: &dyn Fn(&[f64]) -> f64,
     ) -> Result<Weighted, bayes_core::Error> {
         let [j, ref rest @ ..] = *over else {
-            return Ok(Weighted { ln_total: 0.0, nodes: vec![(self.geometry.theta(u), 1.0)] });
+            return Ok(Weighted { ln_total: 0.0, nodes: vec![(constrained(self.space, u), 1.0)] });
         };
-        let range = self.geometry.ranges[j];
+        let range = self.ranges[j];
         let table =
             quadrature(range, u[j]).depth(60.0).tabulate(self.along(j, rest, u, ln_extra))?;
         let mut nodes = Vec::new();
@@ -115,14 +115,13 @@ impl<'a> Section<'a> {
         ln_extra: &dyn Fn(&[f64]) -> f64,
     ) -> Result<f64, bayes_core::Error> {
         match *over {
-            [] => Ok((self.ln_f)(u).unwrap_or(f64::NAN) + ln_extra(&self.geometry.theta(u))),
+            [] => Ok((self.ln_f)(u).unwrap_or(f64::NAN) + ln_extra(&constrained(self.space, u))),
             [j, ref rest @ ..] => {
                 // One inner integral that diverges settles the matter at a thousandth of the cost.
                 if !rest.is_empty() {
                     self.integral(rest, u, ln_extra)?;
                 }
-                quadrature(self.geometry.ranges[j], u[j])
-                    .ln_integral(self.along(j, rest, u, ln_extra))
+                quadrature(self.ranges[j], u[j]).ln_integral(self.along(j, rest, u, ln_extra))
             }
         }
     }
@@ -135,7 +134,7 @@ impl<'a> Section<'a> {
         u: &'b [f64],
         ln_extra: &'b dyn Fn(&[f64]) -> f64,
     ) -> impl Fn(f64) -> f64 + 'b {
-        let range = self.geometry.ranges[j];
+        let range = self.ranges[j];
         move |x| {
             let coordinate = range.unconstrain(x);
             match self.integral(rest, &with(u, j, coordinate), ln_extra) {

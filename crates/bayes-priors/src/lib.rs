@@ -27,18 +27,31 @@
 //! ```
 //!
 //! A [`Recipe`] does the same with covariates, stated priors, expectations and anchors, and picks the
-//! route.
+//! route. The other families have a module each:
+//!
+//! | Module | For |
+//! |---|---|
+//! | [`invariance`] | Location, scale, and the Haar measures of any group |
+//! | [`matching`] | Checking any prior's frequentist coverage |
+//! | [`compact`] | The reference prior of two parameters as a limit over compact sets |
+//! | [`conjugate`] | Exponential families, and their hyperparameters |
+//! | [`discrete`] | Parameters that are whole numbers |
 
+pub mod compact;
+pub mod conjugate;
 mod derived;
+pub mod discrete;
 mod error;
 mod estimate;
 mod factor;
 mod formula;
 mod geometry;
 mod integrate;
+pub mod invariance;
 pub mod matching;
 mod numeric;
 mod recipe;
+mod reparametrise;
 mod tilt;
 
 use bayes_core::model::{Data, Design, Model};
@@ -48,6 +61,7 @@ pub use error::Error;
 pub use estimate::Estimate;
 pub use numeric::Numeric;
 pub use recipe::{Kind, Recipe};
+pub use reparametrise::{Map, Reparametrised, data_translated};
 pub use tilt::Expectation;
 
 /// Returns the reference prior of a model without covariates, for its parameters in their order of

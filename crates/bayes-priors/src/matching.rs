@@ -4,8 +4,6 @@
 //! here is the first parameter. To be interested in a function of the parameters, write the model
 //! in terms of it.
 
-use std::sync::Arc;
-
 use bayes_core::{
     Interval,
     model::{self, Design, Likelihood, Prior},
@@ -121,10 +119,11 @@ pub(crate) fn construct<'m>(
     if grid.iter().all(matches) {
         return Ok((route, reference));
     }
+    // If the first parameter is orthogonal to the others, the characteristics run along its axis, and
+    // the prior is √F₁₁ times a function of the others (Tibshirani 1989).
     let is_orthogonal = |u: &Vec<f64>| Flow::at(geometry, u).is_ok_and(|flow| flow.is_orthogonal);
     let is_orthogonal = grid.iter().all(is_orthogonal);
     let surface = reference[0].centre()[geometry.derived[0]];
-    let reference = Arc::new(reference);
     let exact = problem.exact(move |geometry, u| {
         let (end, spread) = match is_orthogonal {
             true => (with(u, geometry.derived[0], surface), Estimate::default()),
@@ -135,11 +134,7 @@ pub(crate) fn construct<'m>(
             + spread
             + geometry.ln_roots(u, 0)?[0])
     });
-    let route = match (route.is_anchored(), is_orthogonal) {
-        (true, _) => Route::AnchoredCharacteristics,
-        (false, true) => Route::Orthogonal,
-        (false, false) => Route::Characteristics,
-    };
+    let route = if route.is_anchored() { Route::AnchoredMatching } else { Route::Characteristics };
     Ok((route, vec![problem.joint_factor(centre, exact)?]))
 }
 

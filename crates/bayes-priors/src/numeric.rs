@@ -17,16 +17,16 @@ use crate::{
 };
 
 /// A posterior is followed until its logarithm is this far below that at the true value.
-const DEPTH: f64 = 16.0;
+const DEPTH: f64 = 12.0;
 /// The points of the rule over a posterior.
-const POINTS: NonZero<usize> = NonZero::new(24).unwrap();
+const POINTS: NonZero<usize> = NonZero::new(16).unwrap();
 /// Halvings that place the edge of a posterior, which may be a cliff.
-const HALVINGS: usize = 11;
+const HALVINGS: usize = 8;
 /// Steps, each by a factor of four, that cover every size of double.
 const MOST_STEPS: usize = 540;
 /// The experiments of a pilot run, and the standard error that it plans for.
 const PILOT: usize = 32;
-const PLANNED_ERROR: f64 = 0.008;
+const PLANNED_ERROR: f64 = 0.01;
 
 /// The definition of the reference prior, evaluated directly, for a model of one parameter that need
 /// not be regular.
@@ -54,7 +54,7 @@ impl Numeric {
         Self { rows: rows.max(4), ..self }
     }
 
-    /// Sets the number of experiments. Default: enough for a standard error of about 0.008, up to
+    /// Sets the number of experiments. Default: enough for a standard error of about 0.01, up to
     /// 2048.
     pub fn experiments(self, experiments: usize) -> Self {
         Self { experiments: Some(experiments.max(2)), ..self }

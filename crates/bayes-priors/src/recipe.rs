@@ -60,21 +60,16 @@ impl FromStr for Kind {
 /// and any [`Expectation`]s.
 ///
 /// ```
-/// use bayes_core::model::{Data, Design, StatedPrior};
+/// use bayes_core::{Space, dist::Family, equations, model::{Data, Design, Term}};
 /// use bayes_priors::{Error, Kind, Recipe};
-/// # use bayes_core::{Space, autodiff::Real, dist::Family, model::*};
-/// # struct OnOff;
-/// # impl Equations for OnOff {
-/// #     fn unknowns(&self) -> Space { Space::new().positive("signal").positive("background") }
-/// #     fn observations(&self) -> Vec<Term> {
-/// #         ["on", "off"].map(|name| Term::family(name, Family::Poisson)).into()
-/// #     }
-/// #     fn outputs<T: Real>(&self, term: usize, _: Row, theta: &[T]) -> Outputs<T> {
-/// #         [if term == 0 { theta[0] + theta[1] } else { theta[1] }].into()
-/// #     }
-/// # }
 ///
-/// // on ~ Poisson(signal + background), off ~ Poisson(background).
+/// equations!(
+///     OnOff,
+///     Space::new().positive("signal").positive("background"),
+///     ["on", "off"].map(|name| Term::family(name, Family::Poisson)),
+///     |term, _, theta| [if term == 0 { theta[0] + theta[1] } else { theta[1] }]
+/// );
+///
 /// let design = Design::new(&OnOff, Data::new())?;
 /// let recipe = Recipe::new(Kind::Reference);
 /// assert_eq!(recipe.derive(&design).err(), Some(Error::NeedsAnchor));
@@ -196,6 +191,12 @@ impl Recipe {
                 .solve(self.kind)?
         };
         Derived::new(self.kind, route, geometry, stated, factors).tilted(&self.expectations)
+    }
+}
+
+impl From<Kind> for Recipe {
+    fn from(kind: Kind) -> Self {
+        Self::new(kind)
     }
 }
 

@@ -37,7 +37,7 @@ impl<const N: usize> Real for Dual<N> {
         self.value
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn unary(mut self, operation: Unary) -> Self {
         let value = operation.value(self.value);
         let outer = operation.slope(self.value, value);
@@ -47,7 +47,7 @@ impl<const N: usize> Real for Dual<N> {
         Self { value, ..self }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn binary(mut self, operation: Binary, other: Self) -> Self {
         let value = operation.value(self.value, other.value);
         let [left, right] = operation.slopes(self.value, other.value, value);

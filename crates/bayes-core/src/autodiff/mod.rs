@@ -4,6 +4,9 @@
 //! (forward mode) and on a [`Tape`] (reverse mode). All three, and any interpreter of formulas, take
 //! each operation's value and derivative from the tables [`Unary`] and [`Binary`].
 
+// Operations are forced inline only in optimised builds: elsewhere that gains little, and makes each
+// model several times slower to compile.
+
 mod dual;
 mod operation;
 mod real;

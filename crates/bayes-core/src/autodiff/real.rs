@@ -130,12 +130,12 @@ impl Real for f64 {
         self
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn unary(self, operation: Unary) -> Self {
         operation.value(self)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn binary(self, operation: Binary, other: Self) -> Self {
         operation.value(self, other)
     }

@@ -88,14 +88,14 @@ impl Real for Var<'_> {
         self.value
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn unary(self, operation: Unary) -> Self {
         let value = operation.value(self.value);
         let Some(tape) = self.tape else { return value.into() };
         tape.record(value, [(self.place, operation.slope(self.value, value)), (0, 0.0)])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn binary(self, operation: Binary, other: Self) -> Self {
         let value = operation.value(self.value, other.value);
         let Some(tape) = self.tape.or(other.tape) else { return value.into() };

@@ -80,6 +80,55 @@ pub trait Equations: Send + Sync {
     }
 }
 
+/// Defines a unit struct that implements [`Equations`](crate::model::Equations), from its name, its
+/// parameters, its terms and its outputs. The outputs may name their scalar type as `T`.
+///
+/// ```
+/// use bayes_core::{Space, dist::Family, equations, model::{Likelihood, Term}};
+///
+/// equations!(
+///     Lifetime,
+///     Space::new().positive("mean"),
+///     [Term::family("time", Family::Exponential)],
+///     |_term, _row, theta| [theta[0].recip()]
+/// );
+///
+/// assert_eq!(Likelihood::new(&Lifetime, [3.0])?.ln(&[1.0])?, -3.0);
+/// # Ok::<(), bayes_core::model::Error>(())
+/// ```
+#[macro_export]
+macro_rules! equations {
+    (
+        $(#[$attribute:meta])* $visibility:vis $name:ident,
+        $space:expr,
+        $terms:expr,
+        |$term:pat_param, $row:pat_param, $theta:ident| $outputs:expr $(,)?
+    ) => {
+        $(#[$attribute])*
+        $visibility struct $name;
+
+        impl $crate::model::Equations for $name {
+            fn unknowns(&self) -> $crate::Space {
+                $space
+            }
+
+            fn observations(&self) -> Vec<$crate::model::Term> {
+                $terms.into()
+            }
+
+            #[inline(always)]
+            fn outputs<T: $crate::autodiff::Real>(
+                &self,
+                $term: usize,
+                $row: $crate::model::Row,
+                $theta: &[T],
+            ) -> $crate::model::Outputs<T> {
+                $outputs.into()
+            }
+        }
+    };
+}
+
 /// The outputs of a term for one row. Make them from an array: `[mean, sd].into()`.
 #[derive(Debug, Clone, Copy)]
 pub struct Outputs<T> {

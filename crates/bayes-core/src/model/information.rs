@@ -174,7 +174,12 @@ fn of_family(site: Site, family: Family) -> Result<(Vec<Vec<f64>>, f64), Error> 
         }
         let weight = (group.rows.len() as f64).sqrt();
         for (pivot, row) in cholesky(information)[..arity].iter().enumerate() {
-            error = error.max(f64::EPSILON * information[pivot][pivot] / row[pivot].powi(2));
+            // Digits go by cancellation, and by underflow where no other row makes up for it.
+            let floor = if n == 1 { f64::MIN_POSITIVE } else { 0.0 };
+            let size = information[pivot][pivot];
+            if size > 0.0 {
+                error = error.max(f64::EPSILON * (size.max(floor) / row[pivot] / row[pivot]));
+            }
             for (j, column) in columns.iter_mut().enumerate() {
                 column.push(weight * (0..arity).map(|k| chain(row[k], slope(k, j))).sum::<f64>());
             }

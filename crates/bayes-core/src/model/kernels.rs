@@ -18,6 +18,7 @@ use crate::{
 
 /// Rows to a pass, whose temporaries are on the stack.
 const PASS: usize = 256;
+const SHORT: usize = 16;
 /// With fewer rows, nothing is gained.
 const FEWEST_ROWS: usize = 8;
 /// Beyond this count or shape, terms cancel and cost more digits than the families' own functions.
@@ -242,21 +243,35 @@ fn by_row<const K: usize>(
     weights: &mut [&mut [f64]],
     row: impl Fn(f64, [f64; K]) -> (f64, [f64; K]),
 ) -> f64 {
-    let (mut values, mut slopes) = ([0.0; PASS], [[0.0; PASS]; K]);
+    // Clearing the large scratch would cost a short block more than its rows do.
+    let (mut small, mut large);
+    let scratch: &mut [f64] = if x.len() <= SHORT {
+        small = [0.0; 4 * SHORT];
+        &mut small
+    } else {
+        large = [0.0; 4 * PASS];
+        &mut large
+    };
     let mut total = 0.0;
     for (pass, x) in x.chunks(PASS).enumerate() {
         let rows = pass * PASS..pass * PASS + x.len();
+        let (values, mut rest) = scratch.split_at_mut(x.len());
+        let mut slopes: [&mut [f64]; K] = from_fn(|_| {
+            rest.split_off_mut(..x.len()).expect("a family has at most three arguments")
+        });
         // Each slope takes the place of its argument.
         for (slopes, &output) in slopes.iter_mut().zip(outputs) {
             match *output {
-                [shared] => slopes[..x.len()].fill(shared),
-                _ => slopes[..x.len()].copy_from_slice(&output[rows.clone()]),
+                [shared] => slopes.fill(shared),
+                _ => slopes.copy_from_slice(&output[rows.clone()]),
             }
         }
         simd::dispatch(
             #[inline(always)]
             || {
-                for i in 0..x.len().min(PASS) {
+                let values = &mut values[..x.len()];
+                let slopes = slopes.each_mut().map(|slopes| &mut slopes[..x.len()]);
+                for i in 0..x.len() {
                     let (value, derivatives) = row(x[i], from_fn(|k| slopes[k][i]));
                     values[i] = value;
                     for k in 0..K {
@@ -265,13 +280,11 @@ fn by_row<const K: usize>(
                 }
             },
         );
-        total += simd::sum(&values[..x.len()]);
+        total += simd::sum(values);
         for (weights, slopes) in weights.iter_mut().zip(&slopes) {
             match weights {
-                [shared] => {
-                    *shared = simd::sum(&slopes[..x.len()]) + if pass == 0 { 0.0 } else { *shared }
-                }
-                _ => weights[rows.clone()].copy_from_slice(&slopes[..x.len()]),
+                [shared] => *shared = simd::sum(slopes) + if pass == 0 { 0.0 } else { *shared },
+                _ => weights[rows.clone()].copy_from_slice(slopes),
             }
         }
     }

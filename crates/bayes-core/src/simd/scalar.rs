@@ -1,6 +1,6 @@
 //! Elementary functions without branches or tables, so that a loop over them can be vectorised.
 //!
-//! Each is within two units in the last place of the standard library's, and treats zero, negative,
+//! Each elementary function is within two units in the last place of the standard library's, and treats zero, negative,
 //! subnormal, infinite and NaN arguments as it does.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
@@ -57,6 +57,18 @@ pub fn ln_1p(x: f64) -> f64 {
     let sum = 1.0 + x;
     let lost = (x - (sum - 1.0)) / sum;
     ln(sum) + if lost.is_nan() { 0.0 } else { lost }
+}
+
+/// Returns Σ cₖTₖ(x) and its derivative, by Clenshaw's recurrence.
+#[inline]
+pub fn chebyshev(series: &[f64], x: f64) -> (f64, f64) {
+    let Some((first, rest)) = series.split_first() else { return (0.0, 0.0) };
+    let (mut sums, mut slopes) = ([0.0; 2], [0.0; 2]);
+    for coefficient in rest.iter().rev() {
+        slopes = [2.0 * x * slopes[0] + (2.0 * sums[0] - slopes[1]), slopes[0]];
+        sums = [2.0 * x * sums[0] + (coefficient - sums[1]), sums[0]];
+    }
+    (first + x * sums[0] - sums[1], sums[0] + x * slopes[0] - slopes[1])
 }
 
 /// Writes a positive normal number as m·2^(e − 1023) with √½ ≤ m < √2, and returns m and e.

@@ -6,13 +6,14 @@ use bayes_core::{
     Interval, Space,
     autodiff::Real,
     dist::Family,
+    equations,
     model::{
         Data, Design, Equations, Error, Likelihood, Model, Outputs, Row, Rows, Term, Visit, Weigh,
     },
     random::stream,
 };
 
-use crate::{assert_close, assert_likelihood, mean, model};
+use crate::{assert_close, assert_likelihood, mean};
 
 /// Each argument is a parameter, and the last is scaled by a covariate.
 struct Scaled(Term);
@@ -139,7 +140,7 @@ fn a_replicate_of_a_test_that_stopped_at_one_time_stops_there_too() {
     assert_close(mean(replicate.get("running").unwrap()), (-1.0_f64).exp(), 0.03);
 }
 
-model!(
+equations!(
     OnOff,
     Space::new().positive("signal").positive("background"),
     [
@@ -186,7 +187,7 @@ fn faults_name_their_place() {
     assert!(likelihood.ln(&[1.0]).is_err());
 }
 
-model!(
+equations!(
     Groups,
     Space::new().vector("mean", 30, Interval::REAL).positive("sd"),
     [Term::family("y", Family::Normal).given(["group"])],

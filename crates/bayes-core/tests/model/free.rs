@@ -6,11 +6,12 @@ use bayes_core::{
     Space,
     autodiff::Real,
     dist::Family,
+    equations,
     model::{Data, Density, Design, Error, Likelihood, Model, Support, Term},
     random::stream,
 };
 
-use crate::{assert_close, assert_likelihood, mean, model};
+use crate::{assert_close, assert_likelihood, mean};
 
 fn information(model: &dyn Model, theta: &[f64]) -> Vec<f64> {
     let design = Design::new(model, Data::new()).unwrap();
@@ -69,22 +70,16 @@ fn location_and_scale() -> Space {
     Space::new().real("location").positive("scale")
 }
 
-model!(Gauss, location_and_scale(), [Term::density("x", Support::REAL)], |_, row, theta| [((theta
-    [0]
-    - row[0])
-    / theta[1])
-    .square()
-    * -0.5]);
-model!(Lorentz, location_and_scale(), [Term::density("x", Support::REAL)], |_, row, theta| [
+equations!(Gauss, location_and_scale(), [Term::density("x", Support::REAL)], |_, row, theta| [
+    ((theta[0] - row[0]) / theta[1]).square() * -0.5
+]);
+equations!(Lorentz, location_and_scale(), [Term::density("x", Support::REAL)], |_, row, theta| [
     -((theta[0] - row[0]).square() + theta[1].square()).ln()
 ]);
-model!(Cusp, location_and_scale(), [Term::density("x", Support::REAL)], |_, row, theta| [-(theta
-    [0]
-    * 2.0
-    - row[0])
-    .abs()
-    / theta[1]]);
-model!(
+equations!(Cusp, location_and_scale(), [Term::density("x", Support::REAL)], |_, row, theta| [
+    -(theta[0] * 2.0 - row[0]).abs() / theta[1]
+]);
+equations!(
     Gamma,
     Space::new().positive("shape").positive("rate"),
     [Term::density("x", Support::POSITIVE)],
@@ -120,13 +115,13 @@ fn an_undeclared_kink_is_found() {
     assert!(Design::new(&Cusp, Data::new()).unwrap().is_regular(&[0.37, 0.5], 0).unwrap());
 }
 
-model!(
+equations!(
     Counts,
     Space::new().positive("mean"),
     [Term::density("n", Support::COUNTS)],
     |_, row, theta| [theta[0].ln() * row[0] - Real::ln_gamma(row[0] + 1.0)]
 );
-model!(
+equations!(
     Zipf,
     Space::new().positive("power"),
     [Term::density("n", Support::whole(1.0, f64::INFINITY))],
@@ -156,13 +151,13 @@ fn masses_are_summed_at_any_size() {
     assert!(matches!(zipf.ln(&[1.0]), Err(Error::Integral { .. })));
 }
 
-model!(
+equations!(
     Window,
     Space::new().positive("theta"),
     [Term::density("x", Support::REAL).with_limits()],
     |_, row, theta| [T::from(row[0].ln()), theta[0], theta[0].square(),]
 );
-model!(
+equations!(
     HiddenEdge,
     Space::new().real("centre"),
     [Term::density("x", Support::between(-9.0, 9.0))],
@@ -178,7 +173,7 @@ fn limits_may_move_with_the_parameters() {
     assert!(!Design::new(&HiddenEdge, Data::new()).unwrap().is_regular(&[0.3], 0).unwrap());
 }
 
-model!(
+equations!(
     Lifetimes,
     Space::new().positive("rate"),
     [Term::density("t", Support::POSITIVE).given(["load"]).censored_by("running")],
@@ -193,7 +188,7 @@ fn each_covariate_has_its_own_normaliser_and_rows_may_be_censored() {
     assert_close(likelihood.design().information(&[0.4]).unwrap().matrix()[0], 3.0 / 0.16, 1e-9);
 }
 
-model!(
+equations!(
     Spectrum,
     Space::new().positive("signal").real("mass"),
     [Term::intensity("m", Support::between(0.0, 10.0))],
@@ -220,7 +215,7 @@ fn an_intensity_counts_its_events_and_its_narrow_peak() {
     assert_close(near as f64, 1000.0, 0.13);
 }
 
-model!(
+equations!(
     Pair,
     Space::new().bounded("correlation", -1.0, 1.0),
     [Term::density("x", Support::REAL).and("y", Support::REAL)],
@@ -240,7 +235,7 @@ fn an_observation_may_have_two_dimensions() {
     assert_close(mean(&products), 0.6, 0.23);
 }
 
-model!(
+equations!(
     Unnormalised,
     Space::new().positive("rate"),
     [Term::density("x", Support::POSITIVE).normalised()],

@@ -6,33 +6,6 @@ mod stated;
 
 use bayes_core::model::Likelihood;
 
-/// Defines a model from its parameters, its terms and its outputs.
-macro_rules! model {
-    ($name:ident, $space:expr, $terms:expr, |$term:pat_param, $row:pat_param, $theta:ident| $outputs:expr) => {
-        struct $name;
-
-        impl bayes_core::model::Equations for $name {
-            fn unknowns(&self) -> bayes_core::Space {
-                $space
-            }
-
-            fn observations(&self) -> Vec<bayes_core::model::Term> {
-                $terms.into()
-            }
-
-            fn outputs<T: bayes_core::autodiff::Real>(
-                &self,
-                $term: usize,
-                $row: bayes_core::model::Row,
-                $theta: &[T],
-            ) -> bayes_core::model::Outputs<T> {
-                $outputs.into()
-            }
-        }
-    };
-}
-use model;
-
 #[track_caller]
 fn assert_close(got: f64, want: f64, tolerance: f64) {
     assert!((got - want).abs() <= tolerance * want.abs().max(1.0), "{got} vs {want}");

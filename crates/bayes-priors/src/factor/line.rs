@@ -4,7 +4,7 @@
 
 use std::{f64::consts::PI, sync::OnceLock};
 
-use bayes_core::{Interval, model::Error};
+use bayes_core::{Interval, model::Error, simd::scalar::chebyshev};
 
 use super::{Factor, Frontier};
 
@@ -14,7 +14,7 @@ const TOLERANCE: f64 = 1e-8;
 const MOST_HALVINGS: u32 = 12;
 /// A factor with a larger error is a Monte Carlo estimate: costly, and not worth many points.
 const ROUGH: f64 = 1e-4;
-const ROUGH_REACH: f64 = 16.0;
+const ROUGH_REACH: f64 = 8.0;
 
 pub(super) struct Line {
     sides: [Side; 2],
@@ -66,7 +66,11 @@ impl Side {
         let (mut slot, mut parent_error) = (&self.cells[index as usize], f64::INFINITY);
         for halvings in 0.. {
             match filled(slot, || Cell::fit(span, along, is_rough, halvings, parent_error)) {
-                Cell::Series(series) => return Ok(evaluate(series, span, distance)),
+                Cell::Series(series) => {
+                    let stretch = 2.0 / span.width();
+                    let (value, slope) = chebyshev(series, (distance - span.low) * stretch - 1.0);
+                    return Ok((value, slope * stretch));
+                }
                 Cell::Untabulated => break,
                 Cell::Halves(halves, error) => {
                     let middle = span.low.midpoint(span.high);
@@ -129,17 +133,6 @@ impl Cell {
             halves(error)
         }
     }
-}
-
-/// Returns a Chebyshev series and its derivative, by Clenshaw's recurrence.
-fn evaluate(series: &[f64], span: Interval, at: f64) -> (f64, f64) {
-    let x = 2.0 * (at - span.low) / span.width() - 1.0;
-    let (mut b, mut slopes) = ([0.0; 2], [0.0; 2]);
-    for coefficient in series[1..].iter().rev() {
-        slopes = [2.0 * (b[0] + x * slopes[0]) - slopes[1], slopes[0]];
-        b = [coefficient + 2.0 * x * b[0] - b[1], b[0]];
-    }
-    (series[0] + x * b[0] - b[1], (b[0] + x * slopes[0] - slopes[1]) * 2.0 / span.width())
 }
 
 /// Like `get_or_init`, but never waits: a thread that waits inside rayon may be holding up the very

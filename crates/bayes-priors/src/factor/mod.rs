@@ -125,10 +125,10 @@ impl<'m> Factor<'m> {
                 .map(|(value, _)| value)
         })?;
         if let Some(gradient) = gradient {
-            const STEP: f64 = 1e-5;
+            let step = self.at_centre.error.sqrt().clamp(1e-7, 1e-3);
             for (i, &j) in self.coordinates.iter().enumerate() {
-                if let Ok(moved) = self.sample(&with(&t, i, t[i] + STEP)) {
-                    gradient[j] += (moved.value - value) / STEP * distances[i].1;
+                if let Ok(moved) = self.sample(&with(&t, i, t[i] + step)) {
+                    gradient[j] += (moved.value - value) / step * distances[i].1;
                 }
             }
         }
@@ -176,16 +176,20 @@ impl Frontier {
             }
             bad = limit.min(2.0 * bad);
         }
-        for _ in 0..HALVINGS {
+        for _ in 0..if good < bad { HALVINGS } else { 0 } {
             let middle = f64::midpoint(good, bad);
             match along(middle) {
                 Ok(sample) => (good, value) = (middle, sample.value),
                 Err(_) => bad = middle,
             }
         }
-        let slope =
-            along(0.75 * good).map_or(f64::NAN, |inner| (value - inner.value) / (0.25 * good));
-        Self { distance: good, value, slope }
+        // Just short of a failure, digits may have gone unnoticed.
+        if good < bad {
+            good *= 0.9;
+            value = along(good).map_or(f64::NAN, |sample| sample.value);
+        }
+        let inner = along(0.75 * good).map_or(f64::NAN, |sample| sample.value);
+        Self { distance: good, value, slope: (value - inner) / (0.25 * good) }
     }
 
     /// Continues the factor in a straight line to `distance`, where it failed with `error`, if that

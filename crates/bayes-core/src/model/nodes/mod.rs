@@ -137,15 +137,10 @@ fn draw_on_line(
 ) -> Result<Vec<f64>, Error> {
     let mut rule = Rule::on_line(support, landmarks, ln_f)?;
     if !support.whole {
-        let table = match rule.tables.pop() {
-            Some(table) => table,
-            None => tabulate(support.range, landmarks, ln_f)?,
-        };
-        // Two searches for the mass that disagree cannot both be trusted.
-        if !((table.ln_integral() - rule.ln_total).abs() < 1e-5) {
-            return Err(Error::Inconsistent("it has a peak too narrow to draw from".into()));
-        }
-        return Ok((0..count).map(|_| table.draw(rng)).collect());
+        return Ok(match rule.tables.first() {
+            Some(table) => (0..count).map(|_| table.draw(rng)).collect(),
+            None => panels::draw(&rule, count, rng),
+        });
     }
     let mut below = 0.0;
     for weight in &mut rule.weights {
@@ -181,7 +176,17 @@ fn ln_marginal(x: &[f64], rest: &[Support], landmarks: &[f64], ln_f: &mut Integr
 
 /// Hands an integral to the general integrator, one point at a time.
 fn tabulate(range: Interval, breaks: &[f64], ln_f: &mut Line) -> Result<Tabulated, Error> {
-    Quadrature::over(range).breaks(breaks).depth(45.0).tabulate(|x| ln_f(&[x])[0])
+    let table = Quadrature::over(range).breaks(breaks).depth(45.0).tabulate(|x| ln_f(&[x])[0])?;
+    // A formula that overflows can cut short a tail that would have gone on for ever.
+    for (x, towards) in
+        [(table.quantile(1e-6), range.low), (table.upper_quantile(1e-6), range.high)]
+    {
+        let is_extreme = towards.is_infinite() && x.is_finite() && x * towards.signum() > 1e100;
+        if is_extreme && x.abs() < 1e300 && !ln_f(&[1.01 * x])[0].is_finite() {
+            return Err(Error::Diverges { towards });
+        }
+    }
+    Ok(table)
 }
 
 /// Replaces NaN by −∞ where the integrand is negligible on both sides, as it is when a formula

@@ -2,8 +2,14 @@
 
 use std::{array::from_fn, f64::consts::PI, sync::LazyLock};
 
+use rand::{Rng, RngExt, distr::Open01};
+
 use super::{Line, Rule, excuse_undefined, highest};
-use crate::{Error, Interval, simd};
+use crate::{
+    Error, Interval,
+    simd::{self, scalar::chebyshev},
+    solve,
+};
 
 const POINTS: usize = 32;
 const DEGREE: usize = POINTS - 1;
@@ -20,8 +26,8 @@ const TOLERANCE: f64 = 1e-10;
 struct Basis {
     places: [f64; POINTS],
     weights: [f64; POINTS],
-    /// Products with these give the last two Chebyshev coefficients.
-    tails: [[f64; POINTS]; 2],
+    /// Products with these give the Chebyshev coefficients, in a variable that falls from 1 to −1.
+    series: [[f64; POINTS]; POINTS],
 }
 
 static BASIS: LazyLock<Basis> = LazyLock::new(|| {
@@ -34,7 +40,7 @@ static BASIS: LazyLock<Basis> = LazyLock::new(|| {
     Basis {
         places: from_fn(|j| 0.5 - 0.5 * cosine(1, j)),
         weights: from_fn(weight),
-        tails: [DEGREE - 1, DEGREE].map(|k| from_fn(|j| coefficient(k, j))),
+        series: from_fn(|k| from_fn(|j| coefficient(k, j))),
     }
 });
 
@@ -108,7 +114,8 @@ pub(super) fn integrate(
         for (panel, values) in panels[first_new..].iter_mut().zip(heights.chunks(POINTS)) {
             let sum =
                 |factors: &[f64; POINTS]| panel.span.width() * simd::dot(factors, values).abs();
-            (panel.mass, panel.error) = (sum(&basis.weights), basis.tails.iter().map(sum).sum());
+            (panel.mass, panel.error) =
+                (sum(&basis.weights), basis.series[DEGREE - 1..].iter().map(sum).sum());
         }
         values.extend(heights);
 
@@ -118,6 +125,7 @@ pub(super) fn integrate(
         let rough = panels.extract_if(.., |panel| !(excess(panel) <= TOLERANCE * total));
         pending = rough.flat_map(|panel| cut(panel.span, PIECES)).collect();
         if pending.is_empty() {
+            panels.sort_by(|a, b| a.span.low.total_cmp(&b.span.low));
             let (mut kept, mut weights) = (Vec::new(), Vec::new());
             for panel in panels.iter().filter(|panel| scale(panel) > 0.0) {
                 let (own, factor) =
@@ -133,6 +141,38 @@ pub(super) fn integrate(
         }
     }
     Ok(None)
+}
+
+/// Draws from a rule that [`integrate`] made, by inverting the integral of its interpolants.
+pub(super) fn draw(rule: &Rule, count: usize, rng: &mut dyn Rng) -> Vec<f64> {
+    let basis = &*BASIS;
+    let mut below = vec![0.0];
+    let mut integrals = Vec::new();
+    for weights in rule.weights.chunks(POINTS) {
+        let values: [f64; POINTS] = from_fn(|j| weights[j] / basis.weights[j]);
+        let coefficient = |k: usize| basis.series.get(k).map_or(0.0, |row| simd::dot(row, &values));
+        let integrated = |k: usize| match k {
+            0 => 0.0,
+            1 => (2.0 * coefficient(0) - coefficient(2)) / 4.0,
+            _ => (coefficient(k - 1) - coefficient(k + 1)) / (4 * k) as f64,
+        };
+        integrals.push(from_fn::<_, { POINTS + 1 }, _>(integrated));
+        below.push(below[below.len() - 1] + simd::sum(weights));
+    }
+    let one = |_| {
+        let share = below[integrals.len()] * rng.sample::<f64, _>(Open01);
+        let panel = below[..integrals.len()].partition_point(|&below| below < share).max(1) - 1;
+        let (wanted, series) = (share - below[panel], &integrals[panel]);
+        let at_start: f64 = series.iter().sum();
+        let guess = wanted / (below[panel + 1] - below[panel]);
+        let place = solve::rising_root(Interval::UNIT, guess, 1e-12, |place| {
+            let (value, slope) = chebyshev(series, 1.0 - 2.0 * place);
+            (at_start - value - wanted, Some(2.0 * slope))
+        });
+        let points = &rule.points[0][panel * POINTS..];
+        points[0] + place * (points[DEGREE] - points[0])
+    };
+    (0..count).map(one).collect()
 }
 
 /// The points of a panel. Those at the ends are moved inwards, to be on its side of any jump there.
