@@ -83,7 +83,8 @@ impl fmt::Display for Route {
 /// As a [`Prior`] it tabulates itself where it is used: to about 1e-8 in each factor of one
 /// parameter, and about the anchor in a factor of several. Where the information overflows, far out,
 /// it continues along a straight line in unconstrained coordinates. Values do not depend on the
-/// order in which they are asked for.
+/// order in which they are asked for. A prior that joins several parameters counts as improper until
+/// it has been [`normalised`](Self::normalised).
 pub struct Derived<'m> {
     kind: Kind,
     route: Route,
@@ -212,6 +213,12 @@ impl<'m> Derived<'m> {
         })
     }
 
+    /// Tells whether the integral is cheap, and worth taking just to learn whether it is finite.
+    fn may_be_proper(&self) -> bool {
+        let is_hopeless = |factor: &Factor| factor.coordinates.len() > 1 || factor.fails_to_fall();
+        !self.is_anchored() && (!self.tilts.is_empty() || !self.factors.iter().any(is_hopeless))
+    }
+
     fn is_stated(&self) -> bool {
         self.factors.is_empty() && self.tilts.is_empty()
     }
@@ -338,7 +345,7 @@ impl Prior for Derived<'_> {
         match self.divisor {
             Some(_) => Mass::Normalised,
             None if self.is_stated() => self.stated.mass(),
-            None if self.ln_total().is_ok() => Mass::Proper,
+            None if self.may_be_proper() && self.ln_total().is_ok() => Mass::Proper,
             None => Mass::Improper,
         }
     }

@@ -1,11 +1,16 @@
 //! Integrals over a prior, taken block by block where it is a product.
 
+use std::cell::Cell;
+
 use bayes_core::{Interval, Space, model, quadrature::Quadrature};
 
 use crate::{
     Error,
     geometry::{Geometry, constrained, free_ranges, with},
 };
+
+/// The most evaluations of the density in one integral.
+const MOST_EVALUATIONS: usize = 2_000_000;
 
 /// The logarithm of a density in unconstrained coordinates.
 pub(crate) type LnFree<'a> = dyn Fn(&[f64]) -> Result<f64, model::Error> + 'a;
@@ -43,6 +48,7 @@ pub(crate) struct Section<'a> {
     coordinates: Vec<usize>,
     centre: Vec<f64>,
     ln_f: Box<LnFree<'a>>,
+    evaluations: Cell<usize>,
 }
 
 /// The logarithm of an integral, and parameters with their shares of it.
@@ -58,7 +64,14 @@ impl<'a> Section<'a> {
         centre: Vec<f64>,
         ln_f: Box<LnFree<'a>>,
     ) -> Result<Self, Error> {
-        let section = Self { space, ranges: free_ranges(space), coordinates, centre, ln_f };
+        let section = Self {
+            space,
+            ranges: free_ranges(space),
+            coordinates,
+            centre,
+            ln_f,
+            evaluations: Cell::new(0),
+        };
         if section.coordinates.len() > 2 {
             return Err(Error::Improper(format!(
                 "it joins {}, and no more than two can be integrated over",
@@ -69,7 +82,7 @@ impl<'a> Section<'a> {
     }
 
     pub fn ln_integral(&self) -> Result<f64, Error> {
-        let integral = self.integral(&self.coordinates, &self.centre, &|_| 0.0);
+        let integral = self.budgeted(|| self.integral(&self.coordinates, &self.centre, &|_| 0.0));
         integral.map_err(|cause| Error::Improper(format!("over {} {cause}", self.names())))
     }
 
@@ -78,7 +91,30 @@ impl<'a> Section<'a> {
         &self,
         ln_extra: &dyn Fn(&[f64]) -> f64,
     ) -> Result<Weighted, bayes_core::Error> {
-        self.rule(&self.coordinates, &self.centre, ln_extra)
+        self.budgeted(|| self.rule(&self.coordinates, &self.centre, ln_extra))
+    }
+
+    fn budgeted<T>(
+        &self,
+        work: impl FnOnce() -> Result<T, bayes_core::Error>,
+    ) -> Result<T, bayes_core::Error> {
+        self.evaluations.set(0);
+        let outcome = work();
+        if self.evaluations.get() > MOST_EVALUATIONS {
+            return Err(bayes_core::Error::NoConvergence {
+                what: "the integral".into(),
+                limit: MOST_EVALUATIONS,
+            });
+        }
+        outcome
+    }
+
+    fn quadrature(&self, j: usize, u: &[f64]) -> Quadrature {
+        let (range, tolerance) =
+            (self.ranges[j], if self.coordinates.len() > 1 { 1e-7 } else { 1e-9 });
+        Quadrature::over(range)
+            .near(range.constrain(u[j]), range.ln_jacobian(u[j]).exp())
+            .tolerance(tolerance)
     }
 
     fn names(&self) -> String {
@@ -96,8 +132,7 @@ impl<'a> Section<'a> {
             return Ok(Weighted { ln_total: 0.0, nodes: vec![(constrained(self.space, u), 1.0)] });
         };
         let range = self.ranges[j];
-        let table =
-            quadrature(range, u[j]).depth(60.0).tabulate(self.along(j, rest, u, ln_extra))?;
+        let table = self.quadrature(j, u).depth(60.0).tabulate(self.along(j, rest, u, ln_extra))?;
         let mut nodes = Vec::new();
         for node in table.nodes().into_iter().filter(|node| node.weight > 0.0) {
             let inner = self.rule(rest, &with(u, j, range.unconstrain(node.x)), ln_extra)?;
@@ -115,13 +150,16 @@ impl<'a> Section<'a> {
         ln_extra: &dyn Fn(&[f64]) -> f64,
     ) -> Result<f64, bayes_core::Error> {
         match *over {
+            [] if self.evaluations.replace(self.evaluations.get() + 1) > MOST_EVALUATIONS => {
+                Ok(f64::NAN)
+            }
             [] => Ok((self.ln_f)(u).unwrap_or(f64::NAN) + ln_extra(&constrained(self.space, u))),
             [j, ref rest @ ..] => {
                 // One inner integral that diverges settles the matter at a thousandth of the cost.
                 if !rest.is_empty() {
                     self.integral(rest, u, ln_extra)?;
                 }
-                quadrature(self.ranges[j], u[j]).ln_integral(self.along(j, rest, u, ln_extra))
+                self.quadrature(j, u).ln_integral(self.along(j, rest, u, ln_extra))
             }
         }
     }
@@ -143,8 +181,4 @@ impl<'a> Section<'a> {
             }
         }
     }
-}
-
-fn quadrature(range: Interval, u: f64) -> Quadrature {
-    Quadrature::over(range).near(range.constrain(u), range.ln_jacobian(u).exp()).tolerance(1e-9)
 }

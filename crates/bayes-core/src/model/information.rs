@@ -174,11 +174,12 @@ fn of_family(site: Site, family: Family) -> Result<(Vec<Vec<f64>>, f64), Error> 
         }
         let weight = (group.rows.len() as f64).sqrt();
         for (pivot, row) in cholesky(information)[..arity].iter().enumerate() {
-            // Digits go by cancellation, and by underflow where no other row makes up for it.
-            let floor = if n == 1 { f64::MIN_POSITIVE } else { 0.0 };
+            // Digits go by cancellation, or by underflow. A count whose information underflows
+            // has none to speak of.
             let size = information[pivot][pivot];
-            if size > 0.0 {
-                error = error.max(f64::EPSILON * (size.max(floor) / row[pivot] / row[pivot]));
+            if !idle[pivot] && (size > 0.0 || !family.is_discrete()) {
+                let size = if family.is_discrete() { size } else { size.max(f64::MIN_POSITIVE) };
+                error = error.max(f64::EPSILON * (size / row[pivot] / row[pivot]));
             }
             for (j, column) in columns.iter_mut().enumerate() {
                 column.push(weight * (0..arity).map(|k| chain(row[k], slope(k, j))).sum::<f64>());
@@ -224,6 +225,11 @@ fn of_curve(curve: &Curve, count: usize) -> Result<(Vec<Vec<f64>>, f64), Error> 
             at: curve.site.point(),
         });
     }
+    // Far from zero, the doubles are too sparse to resolve a narrow density.
+    let mean = simd::dot(&points[0], &weights);
+    let width: f64 =
+        points[0].iter().zip(&weights).map(|(x, weight)| weight * (x - mean).abs()).sum();
+    let sparseness = if curve.supports[0].whole { 0.0 } else { mean.abs() / width };
     // The scores may vary where the density does not, as at a peak of no height, so the rule is made
     // again for the density times the standardised squares of the scores, until their scales settle.
     let mut scores = Scores::new(curve, points, &weights, None);
@@ -258,7 +264,8 @@ fn of_curve(curve: &Curve, count: usize) -> Result<(Vec<Vec<f64>>, f64), Error> 
                 .zip(&scores.spreads)
                 .filter(|pair| *pair.1 > 0.0)
                 .map(|(centre, spread)| (centre / spread).abs());
-            let error = INTEGRATION + f64::EPSILON * cancelled.fold(ln_total.abs(), f64::max);
+            let error = INTEGRATION
+                + f64::EPSILON * cancelled.fold(ln_total.abs().max(sparseness), f64::max);
             return Ok((scaled(scores.columns, factor), error));
         }
     }

@@ -82,6 +82,17 @@ impl<'m> Factor<'m> {
         matches!(self.table, Table::None)
     }
 
+    /// Tells whether a factor in one coordinate plainly has no finite integral: a test that is far
+    /// cheaper than the integral.
+    pub fn fails_to_fall(&self) -> bool {
+        const NEAR: f64 = 6.0;
+        let stretch = if self.scales[0].is_some() { NEAR } else { 0.0 };
+        [-NEAR, NEAR].into_iter().any(|t| match (self.sample(&[t]), self.sample(&[2.0 * t])) {
+            (Ok(near), Ok(far)) => far.value + stretch > near.value - 0.1,
+            _ => false,
+        })
+    }
+
     pub fn centre(&self) -> &[f64] {
         &self.centre
     }

@@ -182,7 +182,7 @@ fn tabulate(range: Interval, breaks: &[f64], ln_f: &mut Line) -> Result<Tabulate
         [(table.quantile(1e-6), range.low), (table.upper_quantile(1e-6), range.high)]
     {
         let is_extreme = towards.is_infinite() && x.is_finite() && x * towards.signum() > 1e100;
-        if is_extreme && x.abs() < 1e300 && !ln_f(&[1.01 * x])[0].is_finite() {
+        if is_extreme && !ln_f(&[1.01 * x])[0].is_finite() {
             return Err(Error::Diverges { towards });
         }
     }
