@@ -2,6 +2,7 @@
 
 mod counts;
 mod decisions;
+mod diagnose;
 mod evidence;
 mod groups;
 mod model;
@@ -38,6 +39,7 @@ pub enum Command {
     Evidence(evidence::Command),
     #[command(flatten)]
     Decisions(decisions::Command),
+    Diagnose(diagnose::Diagnose),
     /// Print a script that makes a shell complete commands and options
     #[command(after_help = "Example:\n  source <(bayes completions bash)")]
     Completions {
@@ -67,6 +69,7 @@ impl Command {
             Self::Model(command) => command.run(),
             Self::Evidence(command) => command.run(),
             Self::Decisions(command) => command.run(),
+            Self::Diagnose(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut grammar(), "bayes", &mut script);

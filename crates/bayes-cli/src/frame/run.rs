@@ -254,8 +254,7 @@ impl Results<'_> {
         for (number, posterior) in (1..).zip(&self.posteriors) {
             let own = folder.join(format!("{number}-{}", posterior.prior().name));
             let folder = if self.posteriors.len() > 1 { &own } else { folder };
-            let names = posterior.quantities().map(|(name, _)| name);
-            let draws = Draws::new(names, posterior.draws(ess as usize, seed)?.view());
+            let draws = Draws::from_posterior(posterior, ess as usize, seed);
             let draws = draws.map_err(|error| Failure::from(error).at("--draws"))?;
             for entry in folder.read_dir().into_iter().flatten().flatten() {
                 if entry.file_name().to_string_lossy().starts_with(&format!("{STEM}_")) {

@@ -2,6 +2,7 @@
 
 mod counts;
 mod decisions;
+mod diagnose;
 mod docs;
 mod evidence;
 mod groups;
