@@ -50,10 +50,10 @@ fn imbalance(values: &[f64], mean: f64) -> f64 {
         + ln_1p_minus_x(rounding)
 }
 
-fn prior(
-    choice: &PriorChoice,
-    interest: GammaInterest,
-) -> Result<(&'static str, fn(f64) -> f64), Error> {
+/// The prior's formula, and ln g.
+type ShapePrior = (&'static str, fn(f64) -> f64);
+
+fn prior(choice: &PriorChoice, interest: GammaInterest) -> Result<ShapePrior, Error> {
     // Both functions go as 1/b² near zero, where they would overflow.
     fn ln_root(f: fn(f64) -> f64, b: f64) -> f64 {
         if b < 1e-100 { -b.ln() } else { 0.5 * f(b).ln() }
