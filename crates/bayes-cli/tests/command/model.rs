@@ -62,3 +62,111 @@ fn bad_points_and_data_are_refused() {
         "no value for `background`",
     );
 }
+
+/// Runs an example, with the table of its own name if it `has_table`.
+fn example(name: &str, has_table: bool) -> serde_json::Value {
+    let data =
+        if has_table { format!("--data {{examples}}/models/{name}.csv") } else { String::new() };
+    Scratch::with(&[])
+        .json(&format!("model {{examples}}/models/{name}.toml {data} --ess 1000"))
+        .remove(0)
+}
+
+#[test]
+fn the_examples_of_one_parameter_match_sums_over_a_fine_grid() {
+    for (name, has_table, parameter, mean, sd) in [
+        ("angular", true, "a", 0.336_094_485, 0.059_905_622),
+        ("mixture", true, "fraction", 0.429_440_185, 0.079_529_926),
+        ("cauchy", false, "centre", 91.145_519_440, 0.544_185_179),
+    ] {
+        let result = example(name, has_table);
+        assert_eq!(result["method"], "quadrature");
+        assert_near(&result, &format!("/parameters/{parameter}/mean"), mean, 1e-5 * sd);
+        assert_near(&result, &format!("/parameters/{parameter}/sd"), sd, 1e-5 * sd);
+    }
+}
+
+#[test]
+fn the_regression_example_matches_a_sum_over_a_grid() {
+    let result = example("decay", true);
+    assert_near(&result, "/parameters/rate/mean", 0.412_043, 0.003);
+    assert_near(&result, "/parameters/rate/sd", 0.020_937, 0.003);
+    let median = result["parameters"]["rate"]["median"].as_f64().unwrap();
+    assert_near(&result, "/parameters/half_life/median", 2.0_f64.ln() / median, 1e-3);
+}
+
+#[test]
+fn the_on_off_example_finds_the_excess() {
+    // The excess is 9 − 12/4 counts, seen with an efficiency of 1083/1274.
+    let result = example("onoff", false);
+    assert_near(&result, "/parameters/signal/median", 6.0 / 0.85, 0.5);
+    assert_near(&result, "/parameters/efficiency/mean", 0.85, 0.002);
+    assert_near(&result, "/parameters/purity/median", 0.7, 0.05);
+}
+
+#[test]
+fn the_peak_example_recovers_what_was_simulated() {
+    let result = example("peak", true);
+    assert_eq!(result["prior"]["name"], "anchored-reference");
+    let summary = |name: &str, key: &str| result["parameters"][name][key].as_f64().unwrap();
+    for (name, truth) in
+        [("signal", 50.0), ("background", 250.0), ("mass", 125.0), ("width", 2.0), ("slope", 0.035)]
+    {
+        assert!((summary(name, "mean") - truth).abs() < 3.0 * summary(name, "sd"), "{name}");
+        assert!(summary(name, "sd") < 0.3 * truth, "{name}");
+    }
+    // The yields account for the 300 events.
+    assert!((summary("signal", "mean") + summary("background", "mean") - 300.0).abs() < 4.0);
+}
+
+#[test]
+fn priors_and_predictions_are_as_asked() {
+    // Gamma(7.5, 4) and Gamma(8, 4).
+    let results = counts()
+        .json("model m.toml --data d.csv --prior reference --prior flat --predict 'live time=2'");
+    assert_near(&results[0], "/parameters/rate/mean", 7.5 / 4.0, 1e-5);
+    assert_near(&results[1], "/parameters/rate/mean", 2.0, 1e-5);
+    assert_near(&results[1], "/parameters/next/mean", 4.0, 1e-4);
+}
+
+#[test]
+fn a_posterior_may_be_conditional_and_its_table_have_no_header() {
+    let model = "parameters = { mu = {}, sd = { min = 0 } }\nobservations.y = 'normal(mu, sd)'";
+    let scratch = Scratch::with(&[("m.toml", model), ("d.csv", "1\n2\n3\n6\n")]);
+    let result = &scratch.json("model m.toml --data d.csv --given sd=4 --predict")[0];
+    assert_near(result, "/parameters/mu/mean", 3.0, 1e-5);
+    assert_near(result, "/parameters/mu/sd", 2.0, 1e-5);
+    assert_near(result, "/parameters/next/sd", 20.0_f64.sqrt(), 1e-4);
+}
+
+#[test]
+fn a_sampled_run_resumes_from_its_checkpoint() {
+    let (scratch, line) =
+        (counts(), "model m.toml --data d.csv --prior flat --prior jeffreys --method nuts");
+    let whole = scratch.json(line);
+    assert_eq!(whole[0]["method"], "mcmc");
+    assert_near(&whole[0], "/parameters/rate/mean", 2.0, 0.05);
+    for _ in 0..2 {
+        assert_eq!(scratch.json(&format!("{line} --checkpoint run.json")), whole);
+        assert!(scratch.path("run.json").exists() && scratch.path("run.json.2").exists());
+    }
+    scratch.refuses(&format!("{line} --checkpoint run.json --seed 5"), 2, "another");
+    scratch.refuses(&format!("{line} --checkpoint d.csv"), 2, "not a checkpoint");
+}
+
+#[test]
+fn a_model_with_no_answer_stops_with_the_cause() {
+    for (parameters, observation, words) in [
+        ("a = { min = 0, prior.density = '1/a' }", "'poisson(a)'", "proper"),
+        ("a = {}, b = {}", "'normal(a + b, 1)'", "identified"),
+        (
+            "a = { min = -3, max = 3, prior = 'flat' }",
+            "{ density = '1 + a*x', min = -1, max = 1 }",
+            "negative",
+        ),
+    ] {
+        let model =
+            format!("parameters = {{ {parameters} }}\nobservations.x = {observation}\ndata.x = 0");
+        Scratch::with(&[("m.toml", &model)]).refuses("model m.toml", 3, words);
+    }
+}
