@@ -5,6 +5,10 @@
 //! - [`Stepper`] moves one chain a draw at a time.
 //! - [`Draws`] holds the result, with its [`Diagnostics`], and reads and writes Stan CSV.
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 mod density;
 mod diagnostics;
 mod draws;

@@ -39,6 +39,12 @@ pub enum Problem {
          be missed; if it has a funnel, use a non-centred parameterisation"
     )]
     Divergences { count: usize, draws: usize, place: Place },
+    /// The steps that avoid divergences or a failing density are too short to converge in time.
+    #[error(
+        "transitions diverged until their steps were too short to explore the posterior; if it has a \
+         funnel, use a non-centred parameterisation"
+    )]
+    ShortSteps,
     /// A quantity has a draw that is NaN or infinite.
     #[error("`{quantity}` is not finite in chain {chain}")]
     NotFinite { quantity: String, chain: usize },

@@ -46,10 +46,14 @@ impl Diagnostics {
                 .collect()
         };
         let groups = draws.names.par_chunks(group).enumerate().with_max_len(1);
-        let summaries = groups.flat_map_iter(summarise).collect();
-        let energies = draws.position("energy__").map(|at| draws.column(at)).unwrap_or_default();
-        let ebfmi: Vec<f64> = energies.chunks(draws.len().max(1)).map(ebfmi).collect();
-        let (divergences, diverged) = divergences(draws).unzip();
+        let energies = || draws.position("energy__").map(|at| draws.column(at)).unwrap_or_default();
+        let (summaries, (ebfmi, (divergences, diverged))) = rayon::join(
+            || groups.flat_map_iter(summarise).collect(),
+            || {
+                let ebfmi: Vec<f64> = energies().chunks(draws.len().max(1)).map(ebfmi).collect();
+                (ebfmi, divergences(draws).unzip())
+            },
+        );
         let slow = ebfmi.iter().zip(1..).filter(|(ebfmi, _)| **ebfmi < EBFMI_LIMIT);
         let slow = slow.map(|(&ebfmi, chain)| Problem::LowEnergy { chain, ebfmi });
         Self {

@@ -135,3 +135,32 @@ impl Mover {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use bayes_core::{random::stream, target};
+
+    use super::*;
+    use crate::kernel::{Method, Tuning};
+
+    #[test]
+    fn refinement_keeps_the_target_when_it_is_needed_often() {
+        // The logarithm of an exponential, with a step far too long for its steep side.
+        let mut target = target::with_gradient(1, |x, gradient| {
+            gradient[0] = 1.0 - x[0].exp();
+            x[0] - x[0].exp()
+        });
+        let (mut density, mut rng) = (Density::new(&mut target), stream(1, 0));
+        let method = Method::Hamiltonian { kick: 1.0, shortest: 1, longest: 3 };
+        let mut mover =
+            Mover::new(Tuning { metric: Metric::diagonal(vec![2.5]), method, repeats: 1 });
+        mover.place(&mut density, &[0.0]);
+        let (count, mut refined, mut sum) = (200_000, 0, 0.0);
+        for _ in 0..count {
+            refined += u32::from(mover.advance(&mut density, &mut rng).evaluations > 3);
+            sum += mover.point.x[0].exp();
+        }
+        assert!(refined > count / 4, "{refined}");
+        assert!((sum / f64::from(count) - 1.0).abs() < 0.02, "{sum}");
+    }
+}

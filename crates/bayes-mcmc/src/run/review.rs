@@ -6,7 +6,7 @@ use crate::{Draws, Mode, Problem, diagnostics, modes::Peak, warmup::Attempt};
 /// The draws a chain at the first review, which only looks for trouble.
 const FIRST_LOOK: usize = 128;
 /// How many times the step is shortened before a run fails.
-const MAX_CAUTION: u8 = 3;
+const MAX_CAUTION: u8 = 2;
 /// The effective draws that excuse one divergence. Each hides about one of them at most, so what is
 /// missed stays far below the Monte Carlo error.
 const DRAWS_PER_DIVERGENCE: f64 = 1000.0;
@@ -15,6 +15,8 @@ const LEAST_ENTRIES: usize = 10;
 /// The default budget for each effective draw that is asked for.
 const DRAWS_PER_EFFECTIVE: f64 = 1000.0;
 const EVALUATIONS_PER_EFFECTIVE: f64 = 10_000.0;
+/// Short steps make a funnel slow where it was divergent, so they are given up on sooner.
+const CAUTIOUS_EVALUATIONS_PER_EFFECTIVE: f64 = 3000.0;
 /// The most numbers kept by default, unless independent draws would need more: a gibibyte.
 const MAX_VALUES: usize = 1 << 27;
 
@@ -107,6 +109,10 @@ impl<M: Scheme> Review<'_, M> {
         if problems.is_empty() && !unmixed {
             return self.trouble(ess).unwrap_or(Verdict::Done);
         }
+        // A few divergences may be bad luck, but not many more than will be excused at the end.
+        if let Some(verdict) = self.trouble((5.0 * ess).max(2.0 * DRAWS_PER_DIVERGENCE)) {
+            return verdict;
+        }
         let incurable = |problem: &Problem| matches!(problem, Problem::NotFinite { .. });
         if problems.iter().any(incurable) {
             problems.retain(incurable);
@@ -114,7 +120,7 @@ impl<M: Scheme> Review<'_, M> {
         }
         let least = self.aim.least_draws(chains);
         let slow = !(ess > 0.03 * (len * chains) as f64);
-        if slow && !self.run.attempt.thorough && entries.is_none() && len <= least {
+        if slow && self.run.attempt == Attempt::default() && entries.is_none() && len <= least {
             return Verdict::Retry(Attempt { thorough: true, ..self.run.attempt });
         }
 
@@ -122,13 +128,17 @@ impl<M: Scheme> Review<'_, M> {
         let shortfall = (target / ess).max((diagnostics.greatest_rhat() - 1.0).min(1.0) / 0.01);
         let shortfall = if shortfall >= 1.0 && !unmixed { shortfall } else { shortfall.max(4.0) };
         let limit = limit.unwrap_or_else(|| self.budget(target).max(2 * least));
+        let cautious = self.run.attempt.caution > 0;
+        let slack = if cautious { 1.0 } else { 3.0 };
         let frozen =
             matches!(problems.first(), Some(Problem::Constant { .. } | Problem::Stuck { .. }));
         let barren = (frozen || entries == Some(0)) && len >= 4 * least;
-        if len >= limit || len as f64 * shortfall > 4.0 * limit as f64 || barren {
+        if len >= limit || len as f64 * shortfall > slack * limit as f64 || barren {
             let disagree = !(diagnostics.greatest_rhat() < diagnostics::RHAT_LIMIT);
             if unmixed || (entries.is_some() && disagree) {
                 problems.insert(0, self.modes());
+            } else if cautious {
+                problems.insert(0, Problem::ShortSteps);
             }
             return Verdict::Refuse(problems);
         }
@@ -140,7 +150,11 @@ impl<M: Scheme> Review<'_, M> {
     fn budget(&self, target: f64) -> usize {
         let (effective, chains) = (target.max(1000.0), self.draws.chains());
         let per_draw = self.evaluations() / (self.draws.len() * chains) as f64;
-        let draws = effective * DRAWS_PER_EFFECTIVE.min(EVALUATIONS_PER_EFFECTIVE / per_draw);
+        let allowed = match self.run.attempt.caution {
+            0 => EVALUATIONS_PER_EFFECTIVE,
+            _ => CAUTIOUS_EVALUATIONS_PER_EFFECTIVE,
+        };
+        let draws = effective * DRAWS_PER_EFFECTIVE.min(allowed / per_draw);
         (draws as usize).min(MAX_VALUES / self.draws.width()) / chains
     }
 

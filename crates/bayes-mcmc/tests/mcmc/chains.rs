@@ -1,7 +1,9 @@
+use bayes_core::{Method, Posterior, PriorLabel, dist::Gamma};
 use bayes_mcmc::{
-    Draws, Problem, Sampler,
+    Draws, Problem, Sampler, Space,
     ndarray::{Array3, s},
     random::stream,
+    target,
 };
 use proptest::prelude::*;
 use rand::RngExt;
@@ -89,6 +91,29 @@ fn a_run_round_trips_and_replaces_an_earlier_one() {
         assert_eq!(Draws::read_stan_csv(&paths).unwrap(), draws);
         assert_eq!(folder.path().read_dir().unwrap().count(), 2 * chains);
     }
+}
+
+#[test]
+fn stored_draws_still_open_under_their_own_names() {
+    let draws =
+        Draws::read_stan_csv(&[concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mcmc/draws-1.csv")])
+            .unwrap();
+    assert_eq!(draws.names(), ["mean[A b]", "th[1]"]);
+    assert_eq!(draws.chain(0), bayes_mcmc::ndarray::array![[0.1, 1.0], [2e-9, -4.5]]);
+}
+
+#[test]
+fn draws_become_a_posterior_and_back() {
+    let prior = || PriorLabel::improper("flat", "1");
+    let sampler = Sampler::new(target::from_fn(1, |x| -x[0])).space(Space::new().positive("rate"));
+    let draws = sampler.run().unwrap();
+    let posterior = draws.posterior(prior()).unwrap();
+    let rate = posterior.marginal("rate").unwrap();
+    assert!((rate.mean().unwrap() - 1.0).abs() < 4.0 * rate.convergence().unwrap().mcse);
+    assert_eq!(Draws::from_posterior(&posterior, 0, 1).unwrap().to_array(), draws.to_array());
+
+    let exact = Posterior::new(Method::Exact, prior()).with("rate", Gamma::new(4.0, 2.0).unwrap());
+    crate::assert_moments(&Draws::from_posterior(&exact, 4000, 1).unwrap(), &[(2.0, 1.0)]);
 }
 
 proptest! {

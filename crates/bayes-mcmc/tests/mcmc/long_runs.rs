@@ -5,7 +5,7 @@ use std::sync::{
 
 use bayes_mcmc::{Checkpoint, Error, Kernel, Sampler};
 
-use crate::{gibbs, normals};
+use crate::{assert_moments, gibbs, normals};
 
 const PAIR: [(f64, f64); 2] = [(1.0, 2.0), (-30.0, 0.1)];
 
@@ -53,4 +53,17 @@ fn progress_counts_every_draw() {
         .progress(|now| _ = most.fetch_max(if now.warming_up { 0 } else { now.draws }, Relaxed));
     let draws = sampler.run().unwrap();
     assert_eq!(most.load(Relaxed), 4 * draws.len());
+}
+
+#[test]
+fn a_stored_checkpoint_of_the_first_format_still_resumes() {
+    let stored = include_str!("checkpoint-1.json");
+    let checkpoint = || serde_json::from_str(stored).unwrap();
+    assert_moments(&Sampler::new(normals(&PAIR)).resume(checkpoint()).run().unwrap(), &PAIR);
+
+    let other = Sampler::new(normals(&PAIR[..1])).resume(checkpoint()).run();
+    assert!(other.unwrap_err().to_string().contains("another sampler"));
+    let later =
+        serde_json::from_str::<Checkpoint>(&stored.replace(r#""version":1"#, r#""version":99"#));
+    assert!(later.unwrap_err().to_string().contains("later release"));
 }
