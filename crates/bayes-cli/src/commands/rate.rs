@@ -1,9 +1,9 @@
 //! `bayes rate`.
 
-use bayes_models::counts;
+use bayes_models::{counts, sources::RateOverBackground};
 
 use crate::{
-    failure::{Failure, Outcome},
+    failure::Outcome,
     frame::{Batch, Options, Wanted},
 };
 
@@ -38,8 +38,10 @@ impl Rate {
         ];
         let run = self.options.start("rate")?;
         let results = run.counts(&self.batch, wanted, |[count, exposure, background], ask| {
-            if background.sd().is_some() {
-                return Err(Failure::input("this build takes only a background that is known"));
+            if let Some(sd) = background.sd() {
+                let model = RateOverBackground::new(count.value(), background.value(), sd)
+                    .exposure(exposure.or(1.0));
+                return Ok(model.prior(ask.prior()).predict(ask.predict()).posterior()?);
             }
             let model = counts::Rate::new(count.value()).exposure(exposure.or(1.0));
             let model = model.background(background.or(0.0));

@@ -1,0 +1,158 @@
+//! Known errors in y, and an intrinsic scatter beyond them. Given the scatter the coefficients are
+//! normal, so one quadrature remains.
+
+use bayes_core::{
+    Affine, Interval, Marginal, Method, Posterior, PriorLabel, Univariate,
+    quadrature::{Quadrature, Tabulated},
+    simd,
+};
+use rayon::prelude::*;
+
+use super::{
+    basis::Readout,
+    data::Data,
+    fit::{Curve, Solution},
+    triangle::{BLOCK, Triangle},
+};
+use crate::{Error, PriorChoice, sources::Interpolant};
+
+pub(super) fn solve(
+    data: &Data,
+    readouts: &[Readout],
+    prior: &PriorChoice,
+) -> Result<Solution, Error> {
+    let (flat, formula, because) = match prior {
+        PriorChoice::Reference => (false, "scatter·√Σ(error² + scatter²)⁻²", " with scatter"),
+        PriorChoice::Flat => (true, "1", " with scatter, under a flat prior,"),
+        other => return Err(other.unknown("regress with scatter", "reference, flat")),
+    };
+    let least = data.design.size() + 1 + usize::from(flat);
+    data.design.require_rows(data.count, least, because)?;
+    data.require_full_rank()?;
+
+    let model = Model::new(data, flat);
+    let quadrature = Quadrature::over(Interval::POSITIVE)
+        .near(1.0, 1.0)
+        .near(model.least_error, model.least_error);
+    let scatter = quadrature.tolerance(1e-9).tabulate(|scatter| model.given(scatter).ln_density)?;
+    // The scatter's density falls as its power −(spare + 2).
+    let spare = data.count - least;
+    let moments = spare.min(2) as u32;
+    let marginal = |readout| Ok(model.marginal(readout, &scatter, spare)?.with_moments(moments));
+    let marginals = readouts.par_iter().map(marginal).collect::<Result<_, Error>>()?;
+    let spread =
+        Marginal::new(Affine::new(scatter.clone(), 0.0, data.basis.y.unit)?).with_moments(moments);
+    let empty = Posterior::new(Method::Quadrature, PriorLabel::improper(prior.name(), formula));
+    Ok(Solution::new(empty, data, readouts, marginals, Some(("scatter", spread)), move |rng| {
+        let scatter = scatter.draw(rng);
+        let given = model.given(scatter);
+        Curve::new(given.triangle.draw(given.row_sd, rng), scatter)
+    }))
+}
+
+/// The data in standard units.
+struct Model {
+    /// The columns of each block of rows, and their errors.
+    blocks: Vec<(Vec<f64>, Vec<f64>)>,
+    size: usize,
+    least_error: f64,
+    flat: bool,
+}
+
+/// The fit at one value of the scatter.
+struct Given {
+    triangle: Triangle,
+    row_sd: f64,
+    /// The posterior of the scatter, up to a constant.
+    ln_density: f64,
+}
+
+impl Model {
+    fn new(data: &Data, flat: bool) -> Self {
+        let block = |start: usize| {
+            let (rows, mut columns) = (data.rows().skip(start).take(BLOCK), Vec::new());
+            data.basis.fill(rows.clone(), |_| 1.0, &mut columns);
+            (columns, rows.map(|row| data.errors(row)[0]).collect())
+        };
+        let least_error = data.rows().map(|row| data.errors(row)[0]).fold(f64::INFINITY, f64::min);
+        Self {
+            blocks: (0..data.count).step_by(BLOCK).map(block).collect(),
+            size: data.design.size(),
+            least_error,
+            flat,
+        }
+    }
+
+    fn given(&self, scatter: f64) -> Given {
+        // Weights are relative to the greatest, so that none overflows.
+        let row_sd = self.least_error.hypot(scatter);
+        let (inverse, floor) = (row_sd.recip(), (scatter / row_sd).powi(2));
+        let (mut triangle, mut weights, mut weighted) =
+            (Triangle::new(self.size), Vec::new(), Vec::new());
+        let (mut rows, mut ln_weights, mut fourth_powers) = (0, 0.0, 0.0);
+        for (columns, errors) in &self.blocks {
+            weights.clear();
+            weights.extend(
+                errors.iter().map(|error| ((error * inverse).powi(2) + floor).sqrt().recip()),
+            );
+            weighted.clear();
+            for column in columns.chunks_exact(errors.len()) {
+                weighted.extend(column.iter().zip(&weights).map(|(value, weight)| value * weight));
+            }
+            triangle.absorb(&mut weighted);
+            rows += errors.len();
+            ln_weights += simd::sum_ln(&weights);
+            weights.iter_mut().for_each(|weight| *weight *= *weight);
+            fourth_powers += simd::dot(&weights, &weights);
+        }
+        let ln_prior = if self.flat {
+            0.0
+        } else {
+            scatter.ln() + 0.5 * fourth_powers.ln() - 2.0 * row_sd.ln()
+        };
+        let ln_norm = ln_weights - triangle.ln_volume() - (rows - self.size) as f64 * row_sd.ln();
+        let ln_density = ln_prior + ln_norm - 0.5 * (triangle.residual() * inverse).powi(2);
+        Given { triangle, row_sd, ln_density }
+    }
+
+    /// Averages the readout's normal law over the `scatter`.
+    fn marginal(
+        &self,
+        readout: &Readout,
+        scatter: &Tabulated,
+        spare: usize,
+    ) -> Result<Marginal, Error> {
+        let normal = |scatter: f64| {
+            let Given { triangle, row_sd, .. } = self.given(scatter);
+            [
+                readout.weights.dot(&triangle.coefficients()),
+                row_sd * triangle.sd_of(&readout.weights),
+            ]
+        };
+        let own = |scatter: f64| if readout.scatters { scatter } else { 0.0 };
+        let [centre, sd] = normal(scatter.quantile(0.5));
+        let width = sd.hypot(own(scatter.quantile(0.5)));
+        // The rows are visited only for a table, since the law changes smoothly with the scatter.
+        let table = Interpolant::new();
+        let standard = |scatter: f64| {
+            let [mean, ln_sd] = table.at((scatter / self.least_error).asinh(), |u| {
+                let [mean, sd] = normal(self.least_error * u.sinh());
+                [(mean - centre) / width, (sd / width).max(1e-150).ln()]
+            });
+            (mean, ln_sd.exp().hypot(own(scatter) / width))
+        };
+        let over_scatter = Quadrature::like(scatter).tolerance(1e-8).depth(45.0);
+        // With few points the tail soon becomes a power law, which is extrapolated.
+        let depth = (60.0 + 20.0 * spare as f64).min(600.0);
+        let table =
+            Quadrature::over(Interval::REAL).near(0.0, 1.0).tolerance(1e-7).depth(depth).tabulate(
+                |z| {
+                    over_scatter.ln_inner(|s| {
+                        let (mean, sd) = standard(s);
+                        scatter.ln_pdf(s) - sd.ln() - 0.5 * ((z - mean) / sd).powi(2)
+                    })
+                },
+            )?;
+        Ok(Affine::new(table, readout.origin + readout.unit * centre, readout.unit * width)?.into())
+    }
+}

@@ -1,0 +1,111 @@
+//! Least squares by a QR factorisation that takes in rows a block at a time.
+
+use bayes_core::{random::Stream, simd};
+use nalgebra::{DMatrix, DVector};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+/// The rows in a block, which then stays in the cache.
+pub(super) const BLOCK: usize = 512;
+
+/// The factor R of the columns `[X y]`: all that least squares needs of them. Its diagonal is not negative.
+#[derive(Debug, Clone)]
+pub(super) struct Triangle(DMatrix<f64>);
+
+impl Triangle {
+    /// Starts a fit of `size` coefficients to no rows.
+    pub fn new(size: usize) -> Self {
+        Self(DMatrix::zeros(size + 1, size + 1))
+    }
+
+    fn size(&self) -> usize {
+        self.0.nrows() - 1
+    }
+
+    /// Takes in a block, stored column after column, which Householder reflections use up.
+    pub fn absorb(&mut self, block: &mut [f64]) {
+        let height = block.len() / self.0.nrows();
+        let r = &mut self.0;
+        for j in 0..r.nrows() {
+            let (pivot, later) = block[j * height..].split_at_mut(height);
+            let norm = (r[(j, j)].powi(2) + simd::dot(pivot, pivot)).sqrt();
+            if norm == 0.0 || height == 0 {
+                continue;
+            }
+            let head = r[(j, j)] + norm;
+            for (column, k) in later.chunks_exact_mut(height).zip(j + 1..) {
+                let projection = (r[(j, j)] * r[(j, k)] + simd::dot(pivot, column)) / norm;
+                let share = (r[(j, k)] + projection) / head;
+                column.iter_mut().zip(&*pivot).for_each(|(value, pivot)| *value -= share * pivot);
+                r[(j, k)] = projection;
+            }
+            r[(j, j)] = norm;
+        }
+    }
+
+    /// Replaces the columns by their product with an upper triangular matrix.
+    pub fn change_columns(&mut self, change: &DMatrix<f64>) {
+        self.0 *= change;
+    }
+
+    pub fn is_finite(&self) -> bool {
+        self.0.iter().all(|value| value.is_finite())
+    }
+
+    /// Solves the triangular system of the first columns.
+    fn solve(&self, mut right: DVector<f64>) -> DVector<f64> {
+        self.0
+            .view((0, 0), (right.len(), right.len()))
+            .solve_upper_triangular_unchecked_mut(&mut right);
+        right
+    }
+
+    /// The best coefficients of the columns before `column`, to explain it.
+    fn explaining(&self, column: usize) -> DVector<f64> {
+        self.solve(self.0.column(column).rows(0, column).into())
+    }
+
+    /// Tells whether the columns before `column` explain it up to rounding: that of the data, which
+    /// moves each column by its `grain`, and that of factorising so many `rows` of this total `weight`.
+    pub fn explains(&self, column: usize, grains: &[f64], rows: usize, weight: f64) -> bool {
+        let arithmetic = f64::EPSILON * (16.0 + (rows as f64 / BLOCK as f64).sqrt() * 4.0);
+        let coefficients = self.explaining(column);
+        let noise = coefficients
+            .iter()
+            .chain(&[1.0])
+            .zip(grains)
+            .map(|(c, grain)| c.abs() * (0.5 * grain + arithmetic));
+        self.0[(column, column)] <= noise.sum::<f64>() * weight.sqrt()
+    }
+
+    pub fn coefficients(&self) -> DVector<f64> {
+        self.explaining(self.size())
+    }
+
+    /// The root of the residual sum of squares.
+    pub fn residual(&self) -> f64 {
+        self.0[(self.size(), self.size())]
+    }
+
+    /// ½ ln det XᵀX.
+    pub fn ln_volume(&self) -> f64 {
+        (0..self.size()).map(|j| self.0[(j, j)].ln()).sum()
+    }
+
+    /// The standard deviation of `weights`·coefficients, if the rows have unit variance.
+    pub fn sd_of(&self, weights: &DVector<f64>) -> f64 {
+        let solved = self
+            .0
+            .view((0, 0), (self.size(), self.size()))
+            .tr_solve_upper_triangular_unchecked(weights);
+        solved.iter().fold(0.0, |norm, value| value.hypot(norm))
+    }
+
+    /// Draws the coefficients, if the rows have this standard deviation.
+    pub fn draw(&self, sd: f64, rng: &mut Stream) -> DVector<f64> {
+        let size = self.size();
+        self.solve(DVector::from_fn(size, |j, _| {
+            self.0[(j, size)] + sd * rng.sample::<f64, _>(StandardNormal)
+        }))
+    }
+}

@@ -1,0 +1,279 @@
+//! The share of one kind of event in a sample whose labels are sometimes wrong.
+
+use std::collections::BTreeMap;
+
+use bayes_core::{
+    CountMixture, Interval, Marginal, Method, Posterior, PriorLabel, Univariate,
+    dist::Binomial,
+    quadrature::{Node, Quadrature, Tabulated},
+    random::Stream,
+    special::IncompleteBeta,
+};
+
+use super::tagging::{Chances, TagRate, Tagging, Updated, counted};
+use crate::{Error, PriorChoice, stated::StatedPrior};
+
+/// The relative error of an average over the rates, and that which is enough for drawing them.
+const TOLERANCE: f64 = 1e-8;
+const DRAW_TOLERANCE: f64 = 1e-3;
+
+/// A tagged sample: `tagged ~ Binomial(total, φ)`, with `φ = fraction · P + (1 − fraction) · Q`.
+///
+/// P is the chance that an event of the wanted kind is tagged, and Q that another is. The default
+/// prior is the reference prior given the two, which is proper:
+///
+/// ```text
+/// π(fraction | P, Q) = (P − Q) / (2 √(φ(1 − φ)) · (asin √P − asin √Q))
+/// ```
+///
+/// ```
+/// use bayes_models::sources::{Fraction, TagRate};
+///
+/// let [tag, mistag] = [0.852, 0.197].map(|mean| TagRate::Normal { mean, sd: 0.005 });
+/// let helium = Fraction::new(97.0, 115.0, tag, mistag).posterior()?;
+/// assert!((helium.marginal("fraction")?.mean().unwrap() - 0.9504).abs() < 1e-4);
+/// # Ok::<(), bayes_models::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Fraction {
+    tagged: f64,
+    total: f64,
+    rates: [TagRate; 2],
+    prior: PriorChoice,
+    predict: bool,
+}
+
+impl Fraction {
+    /// Describes a sample in which `tagged` of `total` events got the tag.
+    pub fn new(
+        tagged: f64,
+        total: f64,
+        tag_rate: impl Into<TagRate>,
+        mistag_rate: impl Into<TagRate>,
+    ) -> Self {
+        Self {
+            tagged,
+            total,
+            rates: [tag_rate.into(), mistag_rate.into()],
+            prior: PriorChoice::Reference,
+            predict: false,
+        }
+    }
+
+    /// Sets the prior: reference (the default, which is also Jeffreys'), flat, or any distribution.
+    pub fn prior(self, prior: PriorChoice) -> Self {
+        Self { prior, ..self }
+    }
+
+    /// Adds the quantity `next`: the number tagged in another sample of this size. Default: no.
+    pub fn predict(self, predict: bool) -> Self {
+        Self { predict, ..self }
+    }
+
+    /// Returns the posterior of `fraction`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Core`] for counts or rates out of their range; [`Error::Unidentified`] if the two
+    /// rates are fixed and equal; [`Error::UnknownPrior`] for a prior that is not listed.
+    pub fn posterior(&self) -> Result<Posterior, Error> {
+        let model = Model::new(self)?;
+        let fraction = model.fraction()?;
+        let trials = self.total.round();
+        let next = self.predict.then(|| model.next(&fraction, trials)).transpose()?;
+        let posterior =
+            Posterior::new(Method::Quadrature, model.label(&self.prior)).with("fraction", fraction);
+        let mut posterior = model.warnings(self.total).fold(posterior, Posterior::with_warning);
+        let repeat = move |rng: &mut Stream, given: &[f64]| {
+            Binomial::new(trials, model.draw_share(given[0], rng))
+                .map_or(f64::NAN, |law| law.draw(rng))
+        };
+        if let Some(next) = next {
+            posterior = posterior.with_dependent("next", next, repeat.clone());
+        }
+        let observed = [self.tagged].into_iter().collect();
+        Ok(posterior.with_replicates(observed, move |rng, given, emit| emit(repeat(rng, given))))
+    }
+}
+
+#[derive(Debug, Clone)]
+enum FractionPrior {
+    Reference,
+    Flat,
+    Stated(StatedPrior),
+}
+
+/// The checked analysis. A "share" is φ, the chance that any event is tagged.
+#[derive(Debug, Clone)]
+struct Model {
+    tag: Tagging,
+    mistag: Tagging,
+    prior: FractionPrior,
+    /// Its kernel is the likelihood times √(φ(1 − φ)).
+    likelihood: IncompleteBeta,
+    /// The share that the counts alone suggest.
+    seen: f64,
+    variance: f64,
+}
+
+impl Model {
+    fn new(analysis: &Fraction) -> Result<Self, Error> {
+        let Fraction { tagged, total, rates, .. } = *analysis;
+        let (likelihood, seen, variance) = counted(tagged, total)?;
+        let (tag, mistag) =
+            (Tagging::new(rates[0], "the tag rate")?, Tagging::new(rates[1], "the mistag rate")?);
+        if tag.is_fixed() && mistag.is_fixed() && tag.mean == mistag.mean {
+            let cause =
+                "the tag rate equals the mistag rate, so the tags say nothing about the fraction";
+            return Err(Error::Unidentified(cause.into()));
+        }
+        let prior = match &analysis.prior {
+            PriorChoice::Flat => FractionPrior::Flat,
+            PriorChoice::Stated(named) => {
+                FractionPrior::Stated(StatedPrior::new(named, "a fraction", Interval::UNIT)?)
+            }
+            objective if objective.is_objective() => FractionPrior::Reference,
+            other => {
+                return Err(
+                    other.unknown("fraction", "reference, jeffreys, flat, or a distribution")
+                );
+            }
+        };
+        Ok(Self { tag, mistag, prior, likelihood, seen, variance })
+    }
+
+    fn label(&self, choice: &PriorChoice) -> PriorLabel {
+        let (model, rates) = (self.clone(), [self.tag.typical(), self.mistag.typical()]);
+        let label = match &self.prior {
+            FractionPrior::Reference => {
+                PriorLabel::proper(choice.name(), "1/√(φ(1 − φ)), φ the chance of a tag")
+                    .citing("Sun and Berger (1998)")
+            }
+            FractionPrior::Flat => PriorLabel::proper("flat", "1"),
+            FractionPrior::Stated(prior) => return prior.label(),
+        };
+        label.with_curve(move |fraction| model.ln_prior(fraction, rates))
+    }
+
+    fn warnings(&self, total: f64) -> impl Iterator<Item = &'static str> + use<> {
+        let Self { tag, mistag, seen, variance, .. } = self;
+        let beyond = |rate: &Tagging, other: &Tagging| {
+            let spread =
+                variance.max(rate.mean * (1.0 - rate.mean) / (total + 2.0)) + rate.sd * rate.sd;
+            (seen - rate.mean) * (rate.mean - other.mean).signum() > 3.0 * spread.sqrt()
+        };
+        let alike = (tag.mean - mistag.mean).abs() < 2.0 * tag.sd.hypot(mistag.sd);
+        let warnings = [
+            (total == 0.0, "there are no events, so this is the prior"),
+            (alike, "the tag and mistag rates overlap, so the tags say little about the fraction"),
+            (
+                !alike && (beyond(tag, mistag) || beyond(mistag, tag)),
+                "the share of events tagged is over 3σ from any that these tag rates allow; check the rates",
+            ),
+        ];
+        warnings.into_iter().filter_map(|(applies, text)| applies.then_some(text))
+    }
+
+    fn ln_prior(&self, fraction: f64, rates @ [tag, mistag]: [Chances; 2]) -> f64 {
+        match &self.prior {
+            FractionPrior::Reference => {
+                // The difference of the arcsines is taken as one, which holds as the rates meet.
+                let [ahead, behind] = [tag[0] * mistag[1], mistag[0] * tag[1]].map(f64::sqrt);
+                let sine = (ahead - behind).abs().max(1e-100);
+                let angle = sine.atan2((tag[0] * mistag[0]).sqrt() + (tag[1] * mistag[1]).sqrt());
+                let [share, rest] = shares(fraction, rates);
+                ((ahead + behind) * (sine / angle) / (share * rest).sqrt()).ln()
+            }
+            FractionPrior::Flat => 0.0,
+            FractionPrior::Stated(prior) => prior.law.ln_pdf(fraction),
+        }
+    }
+
+    fn miss(&self, fraction: f64, mistag: Chances) -> f64 {
+        self.seen - shares(fraction, [self.tag.typical(), mistag])[0]
+    }
+
+    /// The tag rate, given the data and everything else.
+    fn tag_given(&self, fraction: f64, mistag: Chances) -> Updated<'_, impl Fn(Chances) -> f64> {
+        self.tag.given(
+            self.tag.updated(fraction, self.miss(fraction, mistag), self.variance),
+            move |tag| {
+                let [share, rest] = shares(fraction, [tag, mistag]);
+                let ln_likelihood =
+                    self.likelihood.ln_kernel_at_odds(share / rest) - 0.5 * (share * rest).ln();
+                ln_likelihood + self.ln_prior(fraction, [tag, mistag])
+            },
+        )
+    }
+
+    /// The mistag rate, given the data and the fraction.
+    fn mistag_given(&self, fraction: f64, tolerance: f64) -> Updated<'_, impl Fn(Chances) -> f64> {
+        let variance = self.variance + (fraction * self.tag.sd).powi(2);
+        let near = self.mistag.updated(
+            1.0 - fraction,
+            self.miss(fraction, self.mistag.typical()),
+            variance,
+        );
+        self.mistag
+            .given(near, move |mistag| self.tag_given(fraction, mistag).ln_average(tolerance))
+    }
+
+    fn fraction(&self) -> Result<Tabulated, Error> {
+        let Self { tag, mistag, .. } = self;
+        let quadrature = match &self.prior {
+            FractionPrior::Stated(prior) => prior.quadrature(),
+            _ => Quadrature::over(Interval::UNIT),
+        };
+        let contrast = tag.mean - mistag.mean;
+        let at = if contrast == 0.0 { 0.5 } else { (self.seen - mistag.mean) / contrast };
+        let width =
+            (self.variance + tag.sd * tag.sd + mistag.sd * mistag.sd).sqrt() / contrast.abs();
+        let quadrature = quadrature.near(at, width.min(0.25));
+        let fixed = tag.is_fixed() && mistag.is_fixed();
+        let quadrature =
+            if fixed { quadrature } else { quadrature.tolerance(10.0 * TOLERANCE).depth(150.0) };
+        Ok(quadrature
+            .tabulate(|fraction| self.mistag_given(fraction, TOLERANCE).ln_average(TOLERANCE))?)
+    }
+
+    /// Draws the share, given the fraction.
+    fn draw_share(&self, fraction: f64, rng: &mut Stream) -> f64 {
+        let mistag = self.mistag_given(fraction, DRAW_TOLERANCE).draw(DRAW_TOLERANCE, rng);
+        let tag = self.tag_given(fraction, mistag).draw(DRAW_TOLERANCE, rng);
+        shares(fraction, [tag, mistag])[0].clamp(0.0, 1.0)
+    }
+
+    /// Averages the binomial over the posterior of the fraction and both rates.
+    fn next(&self, fraction: &Tabulated, trials: f64) -> Result<Marginal, Error> {
+        const NEGLIGIBLE: f64 = 1e-12;
+        const ROUGHLY: f64 = 1e-6;
+        // The many shares are pooled in bins that are 0.005 of the binomial's standard deviation wide.
+        let bin = |share: f64| (share.sqrt().asin() * 400.0 * (trials + 1.0).sqrt()) as u64;
+        let mut bins = BTreeMap::<u64, Node>::new();
+        for Node { x: fraction, weight } in
+            fraction.nodes().into_iter().filter(|node| node.weight > NEGLIGIBLE)
+        {
+            let mistags = self.mistag_given(fraction, ROUGHLY).nodes(ROUGHLY)?.into_iter();
+            for (mistag, weight) in
+                mistags.map(|it| (it.0, it.1 * weight)).filter(|it| it.1 > NEGLIGIBLE)
+            {
+                for (tag, part) in self.tag_given(fraction, mistag).nodes(ROUGHLY)? {
+                    let share = shares(fraction, [tag, mistag])[0].min(1.0);
+                    let pooled = bins
+                        .entry(bin(share))
+                        .or_insert(Node { x: share, weight: f64::MIN_POSITIVE });
+                    pooled.weight += weight * part;
+                    pooled.x += (share - pooled.x) * (weight * part / pooled.weight);
+                }
+            }
+        }
+        let nodes: Vec<Node> = bins.into_values().collect();
+        Ok(CountMixture::over(&nodes, |share| Binomial::new(trials, share.clamp(0.0, 1.0)))?.into())
+    }
+}
+
+/// The chances that any event is tagged and that it is not.
+fn shares(fraction: f64, [tag, mistag]: [Chances; 2]) -> Chances {
+    [0, 1].map(|i| fraction * tag[i] + (1.0 - fraction) * mistag[i])
+}
