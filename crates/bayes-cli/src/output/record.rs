@@ -35,6 +35,8 @@ pub struct Quantity {
     pub name: String,
     pub summary: Summary,
     pub support: Interval,
+    /// The width of the posterior, which heavy tails do not inflate.
+    pub scale: f64,
     /// Each value with its probability, if the quantity is discrete.
     pub probabilities: Option<Vec<(f64, f64)>>,
 }
@@ -53,8 +55,21 @@ impl Quantity {
             );
             return Err(Failure::new(Fault::Untrustworthy, message));
         }
+        let widths = summary
+            .intervals
+            .iter()
+            .zip(levels)
+            .map(|(it, level)| 0.5 * it.central.width() / level.sigmas());
+        let scale =
+            widths.chain(summary.sd).filter(|&width| width > 0.0).fold(f64::INFINITY, f64::min);
         let support = marginal.distribution().support();
-        Ok(Self { name: name.into(), summary, support, probabilities: marginal.probabilities() })
+        Ok(Self {
+            name: name.into(),
+            summary,
+            support,
+            scale,
+            probabilities: marginal.probabilities(),
+        })
     }
 }
 

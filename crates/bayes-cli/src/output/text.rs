@@ -9,15 +9,6 @@ use super::{
 };
 
 impl Quantity {
-    /// Returns the width of the posterior, which heavy tails do not inflate.
-    fn scale(&self) -> f64 {
-        let widths = self.summary.intervals.iter().map(|it| {
-            let sigmas = bayes_core::Level::new(it.level).map_or(8.0, |level| level.sigmas());
-            0.5 * it.central.width() / sigmas
-        });
-        widths.chain(self.summary.sd).filter(|&width| width > 0.0).fold(f64::INFINITY, f64::min)
-    }
-
     /// Writes a value of the quantity, with enough digits to tell it from an end of its range.
     pub fn show(&self, value: f64) -> String {
         if self.probabilities.is_some() {
@@ -27,7 +18,7 @@ impl Quantity {
         if to_end == 0.0 && value.fract() == 0.0 {
             return digits::significant(value, 17);
         }
-        let scale = self.scale().max(0.02 * (value - self.summary.median).abs());
+        let scale = self.scale.max(0.02 * (value - self.summary.median).abs());
         digits::rounded(value, if to_end > 0.0 { scale.min(to_end) } else { scale })
     }
 
@@ -46,7 +37,7 @@ impl Quantity {
     fn moments(&self) -> Cell {
         match (self.summary.mean, self.summary.sd) {
             (Some(mean), Some(sd)) => digits::plus_minus(mean, sd).into(),
-            (Some(mean), None) => format!("{} ± ∞", digits::rounded(mean, self.scale())).into(),
+            (Some(mean), None) => format!("{} ± ∞", digits::rounded(mean, self.scale)).into(),
             (None, _) => "undefined".into(),
         }
     }

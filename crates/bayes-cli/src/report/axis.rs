@@ -101,7 +101,7 @@ fn even_ticks(range: Interval, most: f64, axis: &Axis) -> (Vec<(f64, String)>, S
     let coarse = digits::exponent(range.width(), 17) + 1;
     let shared = digits::exponent(largest, 17) - place > 5;
     let offset = if shared {
-        (range.low / power_of_ten(coarse)).floor() * power_of_ten(coarse)
+        (range.low.midpoint(range.high) / power_of_ten(coarse)).round() * power_of_ten(coarse)
     } else {
         0.0
     };

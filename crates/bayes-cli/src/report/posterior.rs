@@ -160,11 +160,14 @@ fn pairs(posterior: &Posterior, seed: u64) -> Vec<Chart> {
                 if let Ok(region) =
                     Level::new(probability).and_then(|it| Contour::of_draws(&points, it))
                 {
+                    let mut rings = region.outline();
+                    // Specks around a few stray draws are noise.
+                    let longest = rings.iter().map(Vec::len).max().unwrap_or(0);
+                    rings.retain(|ring| 15 * ring.len() > longest);
                     let thin = |ring: Vec<_>| {
                         ring.iter().step_by(ring.len().div_ceil(STEPS)).copied().collect()
                     };
-                    chart = chart
-                        .with(name, Mark::Area(region.outline().into_iter().map(thin).collect()));
+                    chart = chart.with(name, Mark::Area(rings.into_iter().map(thin).collect()));
                 }
             }
             (chart.x.range, chart.y.range) = (Some(roomy(x)), Some(roomy(y)));

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::{
     Field, Kind, describe,
+    labels::is_absent,
     layout::Layout,
     number::{DROP, Unreadable, is_missing, is_number},
     records::{Records, Separator, is_blank, is_comment},
@@ -15,6 +16,7 @@ pub struct Plan<'a> {
     pub layout: &'a Layout,
     pub fields: &'a [Field],
     pub drop_missing: bool,
+    pub exact_labels: bool,
 }
 
 /// The rows of a block, up to the first that stops the reading. Lines count from 0 in the block.
@@ -46,6 +48,7 @@ enum Flaw {
     Short,
     Long,
     Cell(usize, Unreadable),
+    Absent(usize),
     Garbled(usize),
 }
 
@@ -69,7 +72,7 @@ impl Plan<'_> {
     pub fn parse(&self, text: &str, mut after_gap: bool) -> Block {
         let mut block = Block::default();
         let (mut records, mut cells) = (Records::new(text), Vec::new());
-        let labelled = !self.layout.columns[0].numeric;
+
         for record in records.by_ref() {
             let end = || Some((record.line, Stop::End(text[record.start..].into())));
             if is_comment(record.text) || is_blank(record.text) {
@@ -88,12 +91,16 @@ impl Plan<'_> {
             let taken = block.values.len();
             match self.take(&cells, &mut block) {
                 Ok(()) => {
-                    if labelled && is_summary(&cells[0]) {
+                    if !self.exact_labels
+                        && cells.iter().find(|it| !it.is_empty()).is_some_and(|it| is_summary(it))
+                    {
                         block.summaries.push(block.lines.len());
                     }
                     block.lines.push(record.line);
                 }
-                Err(Flaw::Short | Flaw::Cell(_, Unreadable::NotANumber)) if self.drop_missing => {
+                Err(Flaw::Short | Flaw::Absent(_) | Flaw::Cell(_, Unreadable::NotANumber))
+                    if self.drop_missing =>
+                {
                     block.values.truncate(taken);
                     block.dropped += 1;
                 }
@@ -140,6 +147,9 @@ impl Plan<'_> {
                 },
                 Kind::Label if cell.is_empty() => {
                     return Err(Flaw::Cell(at, Unreadable::NotANumber));
+                }
+                Kind::Label if !self.exact_labels && is_absent(cell) => {
+                    return Err(Flaw::Absent(at));
                 }
                 Kind::Label if cell.contains('\u{fffd}') => return Err(Flaw::Garbled(at)),
                 Kind::Label | Kind::Text => {
@@ -190,6 +200,11 @@ impl Plan<'_> {
                  put quotes around a cell that holds the separator"
             ),
             Flaw::Cell(at, why) => format!(", {}: {}", column(at), why.explain(&cell(at))),
+            Flaw::Absent(at) => format!(
+                ", {}: `{}` marks a missing label; {DROP}, or keep it with --exact-labels",
+                column(at),
+                cell(at)
+            ),
             Flaw::Garbled(at) => format!(
                 ", {}: `{}` is not in the encoding of the lines above; save the file as UTF-8",
                 column(at),
@@ -199,7 +214,12 @@ impl Plan<'_> {
     }
 }
 
+/// Tells whether a cell, which is not empty, is a word such as "Total".
+#[inline]
 fn is_summary(label: &str) -> bool {
+    if !matches!(label.as_bytes()[0] | 0x20, b't' | b'g' | b's' | b'a' | b'm') {
+        return false;
+    }
     let label = label.strip_suffix(':').unwrap_or(label);
     ["total", "totals", "grand total", "sum", "average", "mean"]
         .iter()

@@ -4,8 +4,6 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::number::is_missing;
-
 #[derive(Default)]
 pub struct Labels {
     pub names: Vec<String>,
@@ -33,17 +31,18 @@ impl Labels {
         index
     }
 
-    /// Describes labels that are likely to be slips.
-    pub fn doubt(&self) -> Option<String> {
+    /// Returns two labels that are likely to be one, typed in two ways.
+    pub fn twins(&self) -> Option<(&String, &String)> {
         let mut seen = HashMap::new();
-        self.names.iter().find_map(|name| {
-            if is_missing(name) && name.len() > 1 && !name.eq_ignore_ascii_case("none") {
-                return Some(format!("`{name}` is taken as a label, not as a missing one"));
-            }
-            let twin = seen.insert(fold(name.trim_end_matches('.')), name)?;
-            Some(format!("`{twin}` and `{name}` are taken as different labels"))
-        })
+        self.names
+            .iter()
+            .find_map(|name| Some((seen.insert(fold(name.trim_end_matches('.')), name)?, name)))
     }
+}
+
+/// Tells whether a label is what R, pandas or a spreadsheet writes for a missing one.
+pub fn is_absent(label: &str) -> bool {
+    matches!(label, "NA" | "N/A" | "n/a" | "NaN" | "nan" | "<NA>" | "#N/A")
 }
 
 /// Removes differences of letter case and of character width.

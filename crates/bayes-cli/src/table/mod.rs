@@ -41,6 +41,9 @@ pub struct Format {
     /// Skip rows in which a cell that is used is missing or not a finite number
     #[arg(long)]
     pub drop_missing: bool,
+    /// Take labels as written, even `NA`, `Total`, or two that differ only in letter case
+    #[arg(long)]
+    exact_labels: bool,
     /// What separates the cells [default: found from the file]
     #[arg(long, value_name = "S", value_parser = separators())]
     separator: Option<Separator>,
@@ -69,6 +72,7 @@ impl Format {
     pub fn given(&self) -> Option<&'static str> {
         let options = [
             ("--drop-missing", self.drop_missing),
+            ("--exact-labels", self.exact_labels),
             ("--separator", self.separator.is_some()),
             ("--decimal", self.decimal.is_some()),
             ("--header", self.header.is_some()),

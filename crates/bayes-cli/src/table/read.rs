@@ -200,7 +200,7 @@ fn is_footnote(text: &str, layout: &Layout) -> bool {
 
 /// Moves `text` past the table that starts it, and returns how many lines that took.
 pub(super) fn skip_table(layout: &Layout, text: &mut Text) -> std::io::Result<usize> {
-    let plan = Plan { layout, fields: &[], drop_missing: true };
+    let plan = Plan { layout, fields: &[], drop_missing: true, exact_labels: true };
     let (mut lines, mut after_gap) = (0, false);
     while let Some(block) = text.block()? {
         let parsed = plan.parse(&block, after_gap);
@@ -238,7 +238,8 @@ impl Table<'_> {
             summary: None,
             summaries: 0,
         };
-        let plan = Plan { layout, fields, drop_missing: self.drop_missing };
+        let exact_labels = inputs.format.exact_labels;
+        let plan = Plan { layout, fields, drop_missing: self.drop_missing, exact_labels };
         if let Some(rest) = pass.run(&plan, &mut self.text)?.filter(|_| !self.picked) {
             if !(rest.is_last && is_footnote(&rest.text, layout)) {
                 return Err(Failure::input(format!(
@@ -256,7 +257,7 @@ impl Table<'_> {
         {
             return Err(Failure::input(format!(
                 "{name}, line {line}: this looks like a summary of the rows above; \
-                 delete it, start it with #, or give it another label"
+                 delete it, or keep it with --exact-labels"
             )));
         }
         if rows == 0 {
@@ -267,8 +268,13 @@ impl Table<'_> {
             inputs.warn(format!("{name}: line {line} holds the totals, and is left out"));
         }
         inputs.note_dropped(name, dropped);
-        for doubt in labels.iter().filter_map(Labels::doubt) {
-            inputs.warn(format!("{name}: {doubt}"));
+        if let Some((first, second)) =
+            labels.iter().find_map(Labels::twins).filter(|_| !exact_labels)
+        {
+            return Err(Failure::input(format!(
+                "{name}: the labels `{first}` and `{second}` may be one; \
+                 spell them alike, or keep them apart with --exact-labels"
+            )));
         }
         inputs.note_rows(name, rows);
         let mut labels: Vec<_> = labels.into_iter().map(|labels| labels.names).collect();

@@ -72,7 +72,8 @@ impl<'a> Iterator for Records<'a> {
             }
             end = self.pass_quote(end);
         }
-        self.offset = bytes.len().min(end + 1 + usize::from(bytes[end..].starts_with(b"\r\n")));
+        self.offset =
+            bytes.len().min(end + 1 + usize::from(matches!(bytes[end..], [b'\r', b'\n', ..])));
         self.line += 1;
         Some(Record { text: &self.text[start..end], start, line })
     }
@@ -112,6 +113,9 @@ fn quoted_length(bytes: &[u8]) -> Option<usize> {
 /// Tells whether a line is a comment. One that starts with `#N/A` or its kin is a row.
 #[inline]
 pub fn is_comment(line: &str) -> bool {
+    if line.as_bytes().first().is_some_and(|&first| first != b'#' && first.is_ascii_graphic()) {
+        return false;
+    }
     let line = trim(line);
     line.starts_with('#') && !line.split([',', ';', '\t', ' ']).next().is_some_and(is_missing)
 }
@@ -119,7 +123,9 @@ pub fn is_comment(line: &str) -> bool {
 /// Tells whether a line holds nothing: it is blank, bare separators, a rule or a code fence.
 #[inline]
 pub fn is_blank(line: &str) -> bool {
-    if line.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric) {
+    if line.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric)
+        || matches!(line.as_bytes(), [b'-', b'0'..=b'9', ..])
+    {
         return false;
     }
     let only = |allowed: &str| line.chars().all(|c| c.is_whitespace() || allowed.contains(c));

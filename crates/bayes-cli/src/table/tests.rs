@@ -53,6 +53,7 @@ fn every_way_of_saving_a_table_gives_the_same_numbers() {
         "y\n1,5\n-2\n3,25\n",
         "Run 12\ny\n0.15D1\n\u{2212}2\n+3.25\n",
         "site,y\na,1.5\nb,-2\nc,3.25\nTotal,2.75\n",
+        "x,y\n1,1.5\n2,-2\n3,3.25\nSum,2.75\n",
         "site,y\na,1.5\nb,-2\nc,3.25\n\nSource: lab book\n",
     ] {
         assert_eq!(read(text, "y"), Ok(vec![1.5, -2.0, 3.25]), "{text:?}");
@@ -130,6 +131,19 @@ fn labels_survive_any_encoding() {
         });
         assert_eq!(read.unwrap().labels[0], ["Zürich", "Genève", "Málaga"]);
         assert_eq!(seen, [0, 1, 0, 2]);
+    }
+}
+
+#[test]
+fn labels_that_may_be_slips_are_refused_unless_they_are_meant() {
+    let labels = |text: &str, exact_labels| {
+        let inputs = Inputs::new(Format { exact_labels, ..Format::default() });
+        let read = open(&inputs, text.as_bytes(), None)?.read(&[Column(0).labels()], |_| Ok(()));
+        read.map(|read| read.labels[0].len())
+    };
+    for text in ["s,y\nAa,1\naa,2\n", "s,y\nEU,1\nNA,2\n"] {
+        assert!(labels(text, false).unwrap_err().to_string().contains("--exact-labels"));
+        assert_eq!(labels(text, true).unwrap(), 2);
     }
 }
 
