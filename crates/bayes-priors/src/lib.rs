@@ -76,6 +76,21 @@ pub fn reference(model: &dyn Model) -> Result<Derived<'_>, Error> {
 
 /// Returns Jeffreys' prior, √det F, of a model without covariates.
 ///
+/// ```
+/// use bayes_core::{Space, dist::Family, equations, model::{Prior, Term}};
+///
+/// equations!(
+///     Normal,
+///     Space::new().real("mean").positive("sd"),
+///     [Term::family("x", Family::Normal)],
+///     |_, _, theta| [theta[0], theta[1]]
+/// );
+///
+/// assert_eq!(bayes_priors::jeffreys(&Normal)?.label().formula, "sd^(-2)");
+/// assert_eq!(bayes_priors::reference(&Normal)?.label().formula, "1/sd");
+/// # Ok::<(), bayes_priors::Error>(())
+/// ```
+///
 /// # Errors
 ///
 /// Those of [`Design::new`] and [`Recipe::derive`].

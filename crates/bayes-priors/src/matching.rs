@@ -3,6 +3,24 @@
 //! The condition is ∇·(πη) = 0, with η = F⁻¹∇t/√(∇tᵀF⁻¹∇t) for the quantity of interest t, which
 //! here is the first parameter. To be interested in a function of the parameters, write the model
 //! in terms of it.
+//!
+//! ```
+//! use bayes_core::{Space, dist::Family, equations, model::{Data, Design, Term}};
+//! use bayes_priors::{Kind, Recipe, matching};
+//!
+//! equations!(
+//!     Gamma,
+//!     Space::new().positive("rate").positive("shape"),
+//!     [Term::family("x", Family::Gamma)],
+//!     |_, _, theta| [theta[1], theta[0]]
+//! );
+//!
+//! let design = Design::new(&Gamma, Data::new())?;
+//! let residual = |kind| matching::residual(&design, &Recipe::new(kind).derive(&design)?, &[2.0, 3.0]);
+//! assert!(residual(Kind::Reference)?.abs() > 0.5);
+//! assert!(residual(Kind::Matching)?.abs() < matching::TOLERANCE);
+//! # Ok::<(), bayes_priors::Error>(())
+//! ```
 
 use bayes_core::{
     Interval,

@@ -34,6 +34,22 @@ const PLANNED_ERROR: f64 = 0.01;
 /// ln π(θ) is minus the expected entropy of the posterior after many observations at θ. Every θ uses
 /// the same random numbers, so most of the noise cancels in a ratio. Experiments run in parallel, and
 /// the result does not depend on the number of threads.
+///
+/// ```
+/// use bayes_core::{Space, dist::Family, equations, model::{Data, Design, Term}};
+///
+/// equations!(
+///     Endpoint,
+///     Space::new().positive("upper"),
+///     [Term::family("x", Family::Uniform)],
+///     |_, _, theta| [T::from(0.0), theta[0]]
+/// );
+///
+/// let design = Design::new(&Endpoint, Data::new())?;
+/// let ratios = bayes_priors::Numeric::default().ln_ratios(&design, &[5.0], 1.0)?;
+/// assert!((ratios[0].value.exp() - 0.2).abs() < 1e-3);
+/// # Ok::<(), bayes_priors::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy)]
 #[must_use]
 pub struct Numeric {

@@ -22,6 +22,24 @@ const MOST_STARTS: usize = 243;
 /// The prior nearest to π₀ in Kullback–Leibler divergence that has such expectations is
 /// π₀·exp(Σ λ·g), and a [`Recipe`](crate::Recipe) finds the λ. The functions may involve one or two
 /// parameters between them, counting any that π₀ joins to those.
+///
+/// ```
+/// use bayes_core::{Space, dist::Family, equations, model::{Data, Design, Term}};
+/// use bayes_priors::{Expectation, Recipe};
+///
+/// equations!(
+///     Count,
+///     Space::new().positive("mean"),
+///     [Term::family("n", Family::Poisson)],
+///     |_, _, theta| [theta[0]]
+/// );
+///
+/// // mean^(-1/2) becomes a gamma density of shape 1/2 and rate 1/6.
+/// let recipe = Recipe::default().expecting(Expectation::new("mean", 3.0, |theta| theta[0]));
+/// let ratio = recipe.derive(&Design::new(&Count, Data::new())?)?.ln_ratio(&[4.0], &[1.0])?;
+/// assert!((ratio.value - (0.5_f64.ln() - 0.5)).abs() < 1e-7);
+/// # Ok::<(), bayes_priors::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Expectation {
     name: String,

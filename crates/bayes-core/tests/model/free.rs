@@ -7,7 +7,9 @@ use bayes_core::{
     autodiff::Real,
     dist::Family,
     equations,
-    model::{Data, Density, Design, Error, Likelihood, Model, Support, Term},
+    model::{
+        Data, Density, Design, Equations, Error, Likelihood, Model, Outputs, Row, Support, Term,
+    },
     random::stream,
 };
 
@@ -249,4 +251,42 @@ fn a_false_claim_of_normalisation_is_caught() {
         design.information(&[2.0]),
         Err(Error::NotNormalised { integral: 0.499..0.501, .. })
     ));
+}
+
+/// Three unit normals about a common mean, which the model draws itself.
+struct Triple;
+
+impl Equations for Triple {
+    fn unknowns(&self) -> Space {
+        Space::new().real("mean")
+    }
+
+    fn observations(&self) -> Vec<Term> {
+        vec![
+            Term::density("x", Support::REAL)
+                .and("y", Support::REAL)
+                .and("z", Support::REAL)
+                .normalised(),
+        ]
+    }
+
+    fn outputs<T: Real>(&self, _: usize, row: Row, theta: &[T]) -> Outputs<T> {
+        [(0..3).map(|i| ((theta[0] - row[i]).square() + TAU.ln()) * -0.5).sum::<T>()].into()
+    }
+
+    fn draw_from(
+        &self,
+        _: usize,
+        theta: &[f64],
+        _: &[f64],
+        rng: &mut dyn rand::Rng,
+    ) -> Option<Vec<f64>> {
+        Some((0..3).map(|_| Family::Normal.draw(&[theta[0], 1.0], rng)).collect())
+    }
+}
+
+#[test]
+fn many_dimensions_are_averaged_over_common_draws() {
+    assert_information(&Triple, &[0.0], &[3.0], 0.02);
+    assert_close(information(&Triple, &[5.0])[0], information(&Triple, &[0.0])[0], 1e-12);
 }

@@ -85,6 +85,12 @@ impl Rule {
         Ok(Self::from_table(tabulate(range, &breaks, ln_f)?))
     }
 
+    /// Estimates the relative error of a rule on a continuous line, if the integrand is multiplied by
+    /// `factors`.
+    pub fn error_with(&self, factors: &[f64]) -> f64 {
+        if self.tables.is_empty() { panels::error_with(self, factors) } else { f64::INFINITY }
+    }
+
     /// Normalises the logarithms of weights.
     fn from_ln_weights(points: Vec<f64>, mut weights: Vec<f64>) -> Option<Self> {
         let top = highest(&weights);
@@ -212,7 +218,13 @@ fn excuse_undefined(points: &[f64], heights: &mut [f64], top: f64) -> Result<(),
 
 /// The greatest value that is not NaN.
 fn highest(values: &[f64]) -> f64 {
-    values.iter().fold(f64::NEG_INFINITY, |top, &value| if value > top { value } else { top })
+    let higher = |top: f64, value: f64| if value > top { value } else { top };
+    // In lanes, since one running maximum would wait for itself at every step.
+    let (chunks, rest) = values.as_chunks::<8>();
+    let lanes = chunks.iter().fold([f64::NEG_INFINITY; 8], |tops, chunk| {
+        std::array::from_fn(|i| higher(tops[i], chunk[i]))
+    });
+    lanes.iter().chain(rest).copied().fold(f64::NEG_INFINITY, higher)
 }
 
 fn vanishes(range: Interval) -> Error {

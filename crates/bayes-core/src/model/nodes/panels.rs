@@ -143,6 +143,17 @@ pub(super) fn integrate(
     Ok(None)
 }
 
+/// Returns the relative error of a rule that [`integrate`] made, for its integrand times `factors`.
+pub(super) fn error_with(rule: &Rule, factors: &[f64]) -> f64 {
+    let basis = &*BASIS;
+    let panel_error = |(weights, factors): (&[f64; POINTS], &[f64; POINTS])| -> f64 {
+        let values: [f64; POINTS] = from_fn(|j| weights[j] * factors[j] / basis.weights[j]);
+        basis.series[DEGREE - 1..].iter().map(|row| simd::dot(row, &values).abs()).sum()
+    };
+    let panels = rule.weights.as_chunks().0.iter().zip(factors.as_chunks().0);
+    panels.map(panel_error).sum::<f64>() / simd::dot(&rule.weights, factors)
+}
+
 /// Draws from a rule that [`integrate`] made, by inverting the integral of its interpolants.
 pub(super) fn draw(rule: &Rule, count: usize, rng: &mut dyn Rng) -> Vec<f64> {
     let basis = &*BASIS;
