@@ -37,16 +37,20 @@ pub fn run(checks: &mut Checks) -> Outcome {
     let folder = scratch.path();
     write_data(folder)?;
     for &(kind, arguments, least) in KINDS {
-        let mut bayes = workspace::cargo(&["run", "--quiet", "--package", "bayes-cli", "--manifest-path"]);
+        let mut bayes =
+            workspace::cargo(&["run", "--quiet", "--package", "bayes-cli", "--manifest-path"]);
         bayes.arg(workspace::root().join("Cargo.toml")).arg("--").current_dir(folder);
         let output = bayes.args(arguments.split(' ')).args(["--report", "report.html"]).output()?;
         if !output.status.success() {
-            return Err(format!("bayes {arguments}: {}", String::from_utf8_lossy(&output.stderr)).into());
+            return Err(
+                format!("bayes {arguments}: {}", String::from_utf8_lossy(&output.stderr)).into()
+            );
         }
         let found = probe(browser, folder)?;
         let plots = found["plots"].as_u64().unwrap_or(0);
         checks.holds(&format!("{kind}: at least {least} plots, got {plots}"), plots >= least);
-        checks.holds(&format!("{kind}: each plot saves as well-formed SVG"), found["saved"] == plots);
+        checks
+            .holds(&format!("{kind}: each plot saves as well-formed SVG"), found["saved"] == plots);
         for (key, claim) in [
             ("outside", "all text lies inside its plot"),
             ("overlapping", "no text covers other text"),
@@ -55,7 +59,8 @@ pub fn run(checks: &mut Checks) -> Outcome {
             ("foreign", "nothing is loaded, and labels stay text"),
         ] {
             let faults = found[key].as_array().ok_or("the probe did not finish")?;
-            let example = faults.first().map_or(String::new(), |fault| format!(", but see {fault}"));
+            let example =
+                faults.first().map_or(String::new(), |fault| format!(", but see {fault}"));
             checks.holds(&format!("{kind}: {claim}{example}"), faults.is_empty());
         }
     }
@@ -66,19 +71,32 @@ fn write_data(folder: &Path) -> Outcome {
     let mut rows = String::from("label,x,y,narrow,tiny,lon,lat\n");
     for index in 0..60 {
         let (x, noise) = (f64::from(index), (f64::from(index * index) * 0.7).sin());
-        let label = ["north", "south", MARKUP, "a rather long name for the west"][index as usize % 4];
+        let label =
+            ["north", "south", MARKUP, "a rather long name for the west"][index as usize % 4];
         let y = 0.1 * x + f64::from(index % 4) + noise;
         let (narrow, tiny) = (1.000_002_1 + 4e-6 * noise, 3e-9 + 1e-9 * noise);
-        writeln!(rows, "{label},{x},{y},{narrow},{tiny:e},{},{}", (x * 137.5) % 360.0, 70.0 * noise)?;
+        writeln!(
+            rows,
+            "{label},{x},{y},{narrow},{tiny:e},{},{}",
+            (x * 137.5) % 360.0,
+            70.0 * noise
+        )?;
     }
     fs::write(folder.join("rows.csv"), rows)?;
-    fs::write(folder.join("bins.csv"), format!("bin,passed,total\nlow,3,400\n{MARKUP},80,150\nhigh,40,40\n"))?;
+    fs::write(
+        folder.join("bins.csv"),
+        format!("bin,passed,total\nlow,3,400\n{MARKUP},80,150\nhigh,40,40\n"),
+    )?;
     Ok(fs::write(folder.join("response.csv"), "0.7,0.1,0\n0.1,0.7,0.1\n0,0.1,0.7\n")?)
 }
 
 fn probe(browser: &str, folder: &Path) -> Outcome<Value> {
-    let (report, page) = (fs::read_to_string(folder.join("report.html"))?, folder.join("probed.html"));
-    fs::write(&page, report.replace("</body>", &format!("<script id=probe>{PROBE}</script></body>")))?;
+    let (report, page) =
+        (fs::read_to_string(folder.join("report.html"))?, folder.join("probed.html"));
+    fs::write(
+        &page,
+        report.replace("</body>", &format!("<script id=probe>{PROBE}</script></body>")),
+    )?;
     // Chromium's sandbox cannot start as root, as in most containers; the page is our own.
     let output = Command::new(browser)
         .args(["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"])
@@ -87,6 +105,7 @@ fn probe(browser: &str, folder: &Path) -> Outcome<Value> {
         .arg(page)
         .output()?;
     let document = String::from_utf8(output.stdout)?;
-    let findings = document.rsplit_once("<output>").and_then(|(_, rest)| rest.split_once("</output>"));
+    let findings =
+        document.rsplit_once("<output>").and_then(|(_, rest)| rest.split_once("</output>"));
     Ok(serde_json::from_str(findings.ok_or("the page's script did not run")?.0)?)
 }

@@ -1,6 +1,6 @@
 //! One run of any command, from its inputs to its output.
 
-use std::{ffi::OsStr, ops::Deref};
+use std::{ffi::OsStr, ops::Deref, path::Path};
 
 use super::{Common, files};
 use crate::{
@@ -70,6 +70,12 @@ impl Session<'_> {
         Ok(())
     }
 
+    /// Writes a file whole or not at all, unless it is an input.
+    pub fn write_file(&self, path: &Path, text: &str) -> Outcome {
+        files::spare_inputs(path, self)?;
+        files::replace(path, text)
+    }
+
     /// Writes the page and the plots that were asked for: the document's pictures, then `sections`.
     pub(super) fn write_report(
         &self,
@@ -89,8 +95,7 @@ impl Session<'_> {
         if outputs.is_empty() {
             return Err(Failure::input("--plots does not apply: this result has no plots"));
         }
-        outputs.iter().try_for_each(|(path, _)| files::spare_inputs(path, self))?;
-        outputs.iter().try_for_each(|(path, text)| files::replace(path, text))
+        outputs.iter().try_for_each(|(path, text)| self.write_file(path, text))
     }
 
     pub(super) fn refuse_idle_table_options(&self) -> Outcome {

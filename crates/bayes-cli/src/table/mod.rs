@@ -189,11 +189,6 @@ impl<'a> Table<'a> {
         if name.is_empty() { (column.0 + 1).to_string() } else { name.clone() }
     }
 
-    /// Tells whether a column's first cells are mostly numbers.
-    pub fn is_numeric(&self, column: Column) -> bool {
-        self.layout.columns[column.0].numeric
-    }
-
     /// Returns the decimal mark of a column, to read numbers out of its text.
     pub fn decimal(&self, column: Column) -> Decimal {
         self.layout.columns[column.0].decimal

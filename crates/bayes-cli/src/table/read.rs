@@ -53,8 +53,6 @@ impl Row<'_> {
 /// What a pass over a table found.
 #[derive(Debug)]
 pub struct Read {
-    /// How many rows were visited: at least one.
-    pub rows: usize,
     /// For each field, its labels in order of appearance; none for other kinds of field.
     pub labels: Vec<Vec<String>>,
 }
@@ -279,7 +277,7 @@ impl Table<'_> {
         inputs.note_rows(name, rows);
         let mut labels: Vec<_> = labels.into_iter().map(|labels| labels.names).collect();
         labels.resize(fields.len(), Vec::new());
-        Ok(Read { rows, labels })
+        Ok(Read { labels })
     }
 
     /// Returns the numbers of each of `columns`.
