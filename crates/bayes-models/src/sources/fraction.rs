@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bayes_core::{
-    CountMixture, Interval, Marginal, Method, Posterior, PriorLabel, Univariate,
+    Affine, CountMixture, Interval, Marginal, Method, Posterior, PriorLabel, Univariate,
     dist::Binomial,
     quadrature::{Node, Quadrature, Tabulated},
     random::Stream,
@@ -79,14 +79,15 @@ impl Fraction {
     /// rates are fixed and equal; [`Error::UnknownPrior`] for a prior that is not listed.
     pub fn posterior(&self) -> Result<Posterior, Error> {
         let model = Model::new(self)?;
-        let fraction = model.fraction()?;
+        let table = model.fraction()?;
         let trials = self.total.round();
-        let next = self.predict.then(|| model.next(&fraction, trials)).transpose()?;
+        let next = self.predict.then(|| model.next(&table, trials)).transpose()?;
+        let fraction = Affine::new(table, model.origin(), 1.0)?;
         let posterior =
             Posterior::new(Method::Quadrature, model.label(&self.prior)).with("fraction", fraction);
         let mut posterior = model.warnings(self.total).fold(posterior, Posterior::with_warning);
         let repeat = move |rng: &mut Stream, given: &[f64]| {
-            Binomial::new(trials, model.draw_share(given[0], rng))
+            Binomial::new(trials, model.draw_share([given[0], 1.0 - given[0]], rng))
                 .map_or(f64::NAN, |law| law.draw(rng))
         };
         if let Some(next) = next {
@@ -153,7 +154,7 @@ impl Model {
             FractionPrior::Flat => PriorLabel::proper("flat", "1"),
             FractionPrior::Stated(prior) => return prior.label(),
         };
-        label.with_curve(move |fraction| model.ln_prior(fraction, rates))
+        label.with_curve(move |fraction| model.ln_prior([fraction, 1.0 - fraction], rates))
     }
 
     fn warnings(&self, total: f64) -> impl Iterator<Item = &'static str> + use<> {
@@ -175,7 +176,7 @@ impl Model {
         warnings.into_iter().filter_map(|(applies, text)| applies.then_some(text))
     }
 
-    fn ln_prior(&self, fraction: f64, rates @ [tag, mistag]: [Chances; 2]) -> f64 {
+    fn ln_prior(&self, fraction: Chances, rates @ [tag, mistag]: [Chances; 2]) -> f64 {
         match &self.prior {
             FractionPrior::Reference => {
                 // The difference of the arcsines is taken as one, which holds as the rates meet.
@@ -186,18 +187,22 @@ impl Model {
                 ((ahead + behind) * (sine / angle) / (share * rest).sqrt()).ln()
             }
             FractionPrior::Flat => 0.0,
-            FractionPrior::Stated(prior) => prior.law.ln_pdf(fraction),
+            FractionPrior::Stated(prior) => prior.law.ln_pdf(fraction[0]),
         }
     }
 
-    fn miss(&self, fraction: f64, mistag: Chances) -> f64 {
+    fn miss(&self, fraction: Chances, mistag: Chances) -> f64 {
         self.seen - shares(fraction, [self.tag.typical(), mistag])[0]
     }
 
     /// The tag rate, given the data and everything else.
-    fn tag_given(&self, fraction: f64, mistag: Chances) -> Updated<'_, impl Fn(Chances) -> f64> {
+    fn tag_given(
+        &self,
+        fraction: Chances,
+        mistag: Chances,
+    ) -> Updated<'_, impl Fn(Chances) -> f64> {
         self.tag.given(
-            self.tag.updated(fraction, self.miss(fraction, mistag), self.variance),
+            self.tag.updated(fraction[0], self.miss(fraction, mistag), self.variance),
             move |tag| {
                 let [share, rest] = shares(fraction, [tag, mistag]);
                 let ln_likelihood =
@@ -208,52 +213,69 @@ impl Model {
     }
 
     /// The mistag rate, given the data and the fraction.
-    fn mistag_given(&self, fraction: f64, tolerance: f64) -> Updated<'_, impl Fn(Chances) -> f64> {
-        let variance = self.variance + (fraction * self.tag.sd).powi(2);
-        let near = self.mistag.updated(
-            1.0 - fraction,
-            self.miss(fraction, self.mistag.typical()),
-            variance,
-        );
+    fn mistag_given(
+        &self,
+        fraction: Chances,
+        tolerance: f64,
+    ) -> Updated<'_, impl Fn(Chances) -> f64> {
+        let variance = self.variance + (fraction[0] * self.tag.sd).powi(2);
+        let near =
+            self.mistag.updated(fraction[1], self.miss(fraction, self.mistag.typical()), variance);
         self.mistag
             .given(near, move |mistag| self.tag_given(fraction, mistag).ln_average(tolerance))
     }
 
+    /// The fraction that the counts and the typical rates suggest, which may lie out of range.
+    fn estimate(&self) -> f64 {
+        let contrast = self.tag.mean - self.mistag.mean;
+        if contrast == 0.0 { 0.5 } else { (self.seen - self.mistag.mean) / contrast }
+    }
+
+    /// The end from which the fraction is measured: the nearer one, which doubles then resolve.
+    fn origin(&self) -> f64 {
+        f64::from(self.estimate() > 0.5 && !matches!(self.prior, FractionPrior::Stated(_)))
+    }
+
+    fn at(&self, offset: f64) -> Chances {
+        [self.origin() + offset, (1.0 - self.origin()) - offset]
+    }
+
+    /// The posterior of the fraction's offset from the origin.
     fn fraction(&self) -> Result<Tabulated, Error> {
-        let Self { tag, mistag, .. } = self;
+        let (Self { tag, mistag, .. }, origin) = (self, self.origin());
         let quadrature = match &self.prior {
             FractionPrior::Stated(prior) => prior.quadrature(),
-            _ => Quadrature::over(Interval::UNIT),
+            _ => Quadrature::over(Interval::new(0.0 - origin, 1.0 - origin)),
         };
-        let contrast = tag.mean - mistag.mean;
-        let at = if contrast == 0.0 { 0.5 } else { (self.seen - mistag.mean) / contrast };
-        let width =
-            (self.variance + tag.sd * tag.sd + mistag.sd * mistag.sd).sqrt() / contrast.abs();
-        let quadrature = quadrature.near(at, width.min(0.25));
+        let sd = (self.variance + tag.sd * tag.sd + mistag.sd * mistag.sd).sqrt();
+        let quadrature = quadrature
+            .near(self.estimate() - origin, (sd / (tag.mean - mistag.mean).abs()).min(0.25));
         let fixed = tag.is_fixed() && mistag.is_fixed();
         let quadrature =
             if fixed { quadrature } else { quadrature.tolerance(10.0 * TOLERANCE).depth(150.0) };
-        Ok(quadrature
-            .tabulate(|fraction| self.mistag_given(fraction, TOLERANCE).ln_average(TOLERANCE))?)
+        Ok(quadrature.tabulate(|offset| {
+            self.mistag_given(self.at(offset), TOLERANCE).ln_average(TOLERANCE)
+        })?)
     }
 
     /// Draws the share, given the fraction.
-    fn draw_share(&self, fraction: f64, rng: &mut Stream) -> f64 {
+    fn draw_share(&self, fraction: Chances, rng: &mut Stream) -> f64 {
         let mistag = self.mistag_given(fraction, DRAW_TOLERANCE).draw(DRAW_TOLERANCE, rng);
         let tag = self.tag_given(fraction, mistag).draw(DRAW_TOLERANCE, rng);
         shares(fraction, [tag, mistag])[0].clamp(0.0, 1.0)
     }
 
     /// Averages the binomial over the posterior of the fraction and both rates.
-    fn next(&self, fraction: &Tabulated, trials: f64) -> Result<Marginal, Error> {
+    fn next(&self, offsets: &Tabulated, trials: f64) -> Result<Marginal, Error> {
         const NEGLIGIBLE: f64 = 1e-12;
         const ROUGHLY: f64 = 1e-6;
         // The many shares are pooled in bins that are 0.005 of the binomial's standard deviation wide.
         let bin = |share: f64| (share.sqrt().asin() * 400.0 * (trials + 1.0).sqrt()) as u64;
         let mut bins = BTreeMap::<u64, Node>::new();
-        for Node { x: fraction, weight } in
-            fraction.nodes().into_iter().filter(|node| node.weight > NEGLIGIBLE)
+        for Node { x, weight } in
+            offsets.nodes().into_iter().filter(|node| node.weight > NEGLIGIBLE)
         {
+            let fraction = self.at(x);
             let mistags = self.mistag_given(fraction, ROUGHLY).nodes(ROUGHLY)?.into_iter();
             for (mistag, weight) in
                 mistags.map(|it| (it.0, it.1 * weight)).filter(|it| it.1 > NEGLIGIBLE)
@@ -274,6 +296,6 @@ impl Model {
 }
 
 /// The chances that any event is tagged and that it is not.
-fn shares(fraction: f64, [tag, mistag]: [Chances; 2]) -> Chances {
-    [0, 1].map(|i| fraction * tag[i] + (1.0 - fraction) * mistag[i])
+fn shares(fraction: Chances, [tag, mistag]: [Chances; 2]) -> Chances {
+    [0, 1].map(|i| fraction[0] * tag[i] + fraction[1] * mistag[i])
 }

@@ -106,7 +106,7 @@ fn significances_are_signed_and_finite_at_zero_counts() {
 
 #[test]
 fn perfect_tags_give_the_binomial_posterior() {
-    for (tagged, total) in [(0.0, 10.0), (7.0, 7.0), (3e8, 1e9)] {
+    for (tagged, total) in [(0.0, 10.0), (7.0, 7.0), (3e8, 1e9), (1e9, 1e9)] {
         let fraction = first(Fraction::new(tagged, total, 1.0, 0.0).posterior());
         let reversed = first(Fraction::new(total - tagged, total, 0.0, 1.0).posterior());
         let exact = Beta::new(tagged + 0.5, total - tagged + 0.5).unwrap().quantile(0.3);
@@ -135,6 +135,14 @@ fn a_tag_rate_that_may_reach_one_is_resolved_there() {
         let mirrored = first(Fraction::new(0.0, total, 0.8, roughly(0.1, 0.2)).posterior());
         assert_close(1.0 - direct.median(), mirrored.median(), 1e-4);
     }
+}
+
+#[test]
+fn a_rate_that_is_pushed_against_an_end_is_integrated() {
+    let fraction =
+        first(Fraction::new(3e4, 1e5, roughly(0.99, 0.05), roughly(0.0, 0.01)).posterior());
+    // The rates' means after the cut are 0.956 and 0.008.
+    assert_close(fraction.mean().unwrap(), (0.3 - 0.008) / (0.956 - 0.008), 0.01);
 }
 
 #[test]
