@@ -42,6 +42,21 @@ fn a_prior_is_tabulated_and_drawn_over_a_grid() {
 }
 
 #[test]
+fn the_grid_follows_a_stated_prior() {
+    let model = "parameters.m.prior = 'normal(125, 1)'\nobservations.x = 'normal(m, 1)'";
+    let result = &Scratch::with(&[("m.toml", model)]).json("prior m.toml")[0];
+    assert_near(result, "/points/0/at/m", 125.0, 1e-9);
+    assert_near(result, "/points/21/at/m", 127.0, 0.1);
+}
+
+#[test]
+fn one_column_does_not_serve_for_two_names() {
+    let model = "parameters.p = { min = 0, max = 1 }\nobservations.n = 'binomial(N, p)'";
+    let scratch = Scratch::with(&[("m.toml", model), ("d.csv", "n\n3\n")]);
+    scratch.refuses("model m.toml --data d.csv", 2, "`N` is neither");
+}
+
+#[test]
 fn bad_points_and_data_are_refused() {
     let scratch = counts();
     for (options, words) in [

@@ -5,7 +5,10 @@ mod observations;
 mod priors;
 mod reader;
 
-use bayes_core::model::{self, Data, StatedPrior};
+use bayes_core::{
+    Interval,
+    model::{self, Data, StatedPrior},
+};
 
 use crate::{
     Error, Formula,
@@ -36,6 +39,7 @@ use reader::Reader;
 pub struct ModelFile {
     pub(crate) observations: Vec<Observation>,
     prior: StatedPrior,
+    typical: Vec<Interval>,
     expectations: Vec<(Formula, f64)>,
     derived: Vec<(String, Formula)>,
     data: Data,
@@ -70,6 +74,12 @@ impl ModelFile {
     /// Returns the priors that the file states. The other parameters are left for a derived one.
     pub fn prior(&self) -> &StatedPrior {
         &self.prior
+    }
+
+    /// Returns a range over which to show each parameter's prior: its limits, narrowed to the
+    /// central 96% of any fixed distribution that is stated for it.
+    pub fn typical_ranges(&self) -> &[Interval] {
+        &self.typical
     }
 
     /// Returns each function of the parameters whose prior expectation is given, with that value.

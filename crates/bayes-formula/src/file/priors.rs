@@ -99,6 +99,10 @@ impl Reader<'_> {
         if let Some(numbers) = numbers {
             let distribution =
                 family.distribution(&numbers).map_err(|error| item.refuse(error.to_string()))?;
+            let bulk = Interval::new(distribution.quantile(0.02), distribution.quantile(0.98));
+            let choices =
+                [bulk, distribution.support()].map(|it| it.intersect(self.typical[position]));
+            self.typical[position] = choices[usize::from(choices[0].is_empty())];
             return Ok(Stated::distribution(text.text, distribution));
         }
         *needs = self.graph.parameters(&arguments);

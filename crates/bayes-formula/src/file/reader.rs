@@ -33,6 +33,7 @@ pub(super) struct Reader<'a> {
     pub space: Space,
     /// The parameters that cannot be negative.
     pub unsigned: Vec<Id>,
+    pub typical: Vec<Interval>,
     pub observed: Vec<&'a str>,
     text: &'a str,
     data: Data,
@@ -51,6 +52,7 @@ impl<'a> Reader<'a> {
             graph: Graph::default(),
             space: Space::new(),
             unsigned: Vec::new(),
+            typical: Vec::new(),
             observed: Vec::new(),
             text,
             data: Data::new(),
@@ -103,9 +105,20 @@ impl<'a> Reader<'a> {
             section(expectations)?.into_iter().map(expectation).collect::<Result<_, _>>()?;
         let observations = self.observations(&observations)?;
         let names = self.names().map(String::from).collect();
-        let Self { data, reads, text, .. } = self;
+        let Self { data, reads, text, typical, .. } = self;
         let (file, text) = (file.into(), text.into());
-        Ok(ModelFile { observations, prior, expectations, derived, data, reads, names, file, text })
+        Ok(ModelFile {
+            observations,
+            prior,
+            typical,
+            expectations,
+            derived,
+            data,
+            reads,
+            names,
+            file,
+            text,
+        })
     }
 
     /// A number becomes a constant, unless it is observed, and so differs between experiments.
@@ -146,6 +159,7 @@ impl<'a> Reader<'a> {
         }
         self.unsigned.extend((range.low >= 0.0).then(|| self.defined[name]));
         self.space = std::mem::take(&mut self.space).bounded(name, range.low, range.high);
+        self.typical.push(range);
         Ok(prior)
     }
 

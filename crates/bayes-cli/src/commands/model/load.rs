@@ -77,10 +77,12 @@ fn columns(table: Table, models: &[ModelFile]) -> Outcome<Data> {
         wanted.len() == 1 && table.columns().len() == 1 && table.name(first) == "1"
     });
     let mut found = Vec::new();
-    for name in wanted {
-        found.extend(
-            table.find(name)?.or(table.column(name).ok()).or(only).map(|column| (name, column)),
-        );
+    for &name in &wanted {
+        // `N` must not pass for the column `n` when that is another quantity.
+        let is_free =
+            |&column: &_| table.name(column) == name || !wanted.contains(&&*table.name(column));
+        let column = table.find(name)?.or(table.column(name).ok()).or(only).filter(is_free);
+        found.extend(column.map(|column| (name, column)));
     }
     let unread =
         table.columns().fold(Data::new(), |data, column| data.column(table.name(column), []));

@@ -59,8 +59,7 @@ impl Arguments {
     pub fn run(self) -> Outcome {
         let session = self.common.start("prior")?;
         let loaded = Loaded::read(&session, &self.file, self.data.as_deref(), Observed::Optional)?;
-        let (names, supports) =
-            (loaded.model.prior().space().names(), loaded.model.prior().supports());
+        let (names, ranges) = (loaded.model.prior().space().names(), loaded.model.typical_ranges());
         if names.is_empty() {
             return Err(Failure::input("the model has no parameters, and so no prior"));
         }
@@ -69,10 +68,10 @@ impl Arguments {
         let mut axes =
             self.grid.iter().map(|text| Axis::read(&loaded, text)).collect::<Outcome<Vec<_>>>()?;
         if points.is_empty() {
-            let mut middle: Vec<f64> = supports.iter().map(|range| range.constrain(0.0)).collect();
+            let mut middle: Vec<f64> = ranges.iter().map(|range| range.constrain(0.0)).collect();
             if axes.is_empty() {
                 axes =
-                    supports.iter().enumerate().map(|(j, &range)| Axis::across(j, range)).collect();
+                    ranges.iter().enumerate().map(|(j, &range)| Axis::across(j, range)).collect();
             } else {
                 axes.iter().for_each(|axis| middle[axis.position] = axis.values[STEPS / 2]);
             }
