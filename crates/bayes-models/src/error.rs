@@ -31,6 +31,9 @@ pub enum Error {
     /// A prior could not be derived.
     #[error(transparent)]
     Prior(#[from] bayes_priors::Error),
+    /// The evidence is undefined.
+    #[error(transparent)]
+    Decision(#[from] bayes_decision::Error),
     /// The chains did not converge, or could not be run.
     #[error(transparent)]
     Sampler(#[from] bayes_mcmc::Error),
@@ -47,6 +50,7 @@ impl Error {
             Self::Improper(_) | Self::Unidentified(_) => Fault::Untrustworthy,
             Self::Model(error) => error.fault(),
             Self::Prior(error) => error.fault(),
+            Self::Decision(error) => error.fault(),
             Self::Sampler(error) => error.fault(),
             Self::Core(error) => error.fault(),
         }

@@ -13,9 +13,12 @@
 //! # Ok::<(), bayes_models::Error>(())
 //! ```
 
+pub mod anisotropy;
 pub mod counts;
+pub mod coverage;
 pub mod engine;
 mod error;
+pub mod evidence;
 pub mod groups;
 pub mod hierarchical;
 mod prior_choice;
@@ -26,6 +29,7 @@ pub mod sources;
 mod stated;
 #[cfg(test)]
 mod testing;
+pub mod unfolding;
 
 pub use bayes_core::{Level, Marginal, Posterior};
 pub use engine::fit;

@@ -118,6 +118,11 @@ impl Detail {
         }
     }
 
+    /// Returns the items of a list, and nothing for anything else.
+    pub fn items(&self) -> &[Self] {
+        if let Self::List(items) = self { items } else { &[] }
+    }
+
     /// Returns the part `name` of a record.
     pub fn part(&self, name: &str) -> Option<&Self> {
         let Self::Record(parts) = self else { return None };

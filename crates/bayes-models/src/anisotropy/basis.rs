@@ -1,0 +1,109 @@
+//! The harmonics at many points, laid out for sums over them.
+
+use bayes_core::simd;
+use rayon::prelude::*;
+
+/// Points in a block, which stays in the fastest cache.
+const BLOCK: usize = 256;
+/// Blocks that one thread sums. It is fixed, so that the sum does not depend on the threads.
+const BLOCKS_PER_TASK: usize = 128;
+
+#[derive(Debug, Clone)]
+pub(super) struct Basis {
+    /// The number of harmonics, without the constant one.
+    size: usize,
+    points: usize,
+    /// By block, then harmonic, then point.
+    values: Vec<f64>,
+}
+
+impl Basis {
+    /// `fill` writes all the harmonics of a point, the constant one included.
+    pub fn new(size: usize, points: usize, fill: impl Fn(usize, &mut [f64]) + Sync) -> Self {
+        let mut values = vec![0.0; size * points];
+        values.par_chunks_mut(size * BLOCK).enumerate().for_each(|(block, values)| {
+            let (length, mut point) = (values.len() / size, vec![0.0; size + 1]);
+            for i in 0..length {
+                fill(block * BLOCK + i, &mut point);
+                (0..size).for_each(|c| values[c * length + i] = point[c + 1]);
+            }
+        });
+        Self { size, points, values }
+    }
+
+    /// Sums a function of the brightness over the points, and writes its gradient in the
+    /// `coefficients`.
+    ///
+    /// `terms` gets the number of a block's first point, and the brightnesses. It replaces them with
+    /// the derivatives of their terms, and returns the terms' sum and one more sum of its choice.
+    pub fn sum(
+        &self,
+        coefficients: &[f64],
+        gradient: &mut [f64],
+        terms: impl Fn(usize, &mut [f64]) -> [f64; 2] + Sync,
+    ) -> [f64; 2] {
+        let task = |(task, values): (usize, &[f64])| {
+            let (mut sums, mut buffer) = (vec![0.0; self.size + 2], [0.0; BLOCK]);
+            for (block, values) in values.chunks(self.size * BLOCK).enumerate() {
+                let field = &mut buffer[..values.len() / self.size];
+                combine(1.0, coefficients, values, field);
+                let more = terms((task * BLOCKS_PER_TASK + block) * BLOCK, field);
+                let slopes =
+                    values.chunks_exact(field.len()).map(|column| simd::dot(column, field));
+                sums.iter_mut()
+                    .zip(more.into_iter().chain(slopes))
+                    .for_each(|(sum, more)| *sum += more);
+            }
+            sums
+        };
+        let add = |sums: Vec<f64>, more: Vec<f64>| {
+            sums.iter().zip(more).map(|(sum, more)| sum + more).collect()
+        };
+        let sums = if self.points <= BLOCK * BLOCKS_PER_TASK {
+            task((0, &self.values))
+        } else {
+            let parts: Vec<_> = self
+                .values
+                .par_chunks(self.size * BLOCK * BLOCKS_PER_TASK)
+                .enumerate()
+                .map(task)
+                .collect();
+            parts.into_iter().fold(vec![0.0; self.size + 2], add)
+        };
+        gradient.copy_from_slice(&sums[2..]);
+        [sums[0], sums[1]]
+    }
+
+    /// Returns the least and the greatest Σ coefficient·Y over the points, and writes the harmonics there.
+    pub fn extremes(&self, coefficients: &[f64], harmonics: [&mut [f64]; 2]) -> [f64; 2] {
+        let (mut extremes, mut buffer) = ([f64::INFINITY, f64::NEG_INFINITY], [0.0; BLOCK]);
+        for values in self.values.chunks(self.size * BLOCK) {
+            let field = &mut buffer[..values.len() / self.size];
+            combine(0.0, coefficients, values, field);
+            let widened = field
+                .iter()
+                .fold(extremes, |[least, most], &value| [least.min(value), most.max(value)]);
+            for side in (0..2).filter(|&side| widened[side] != extremes[side]) {
+                let at = field.iter().position(|&value| value == widened[side]).unwrap_or(0);
+                harmonics[side]
+                    .iter_mut()
+                    .zip(values.chunks_exact(field.len()))
+                    .for_each(|(value, column)| *value = column[at]);
+            }
+            extremes = widened;
+        }
+        extremes
+    }
+}
+
+fn combine(constant: f64, coefficients: &[f64], columns: &[f64], field: &mut [f64]) {
+    simd::dispatch(
+        #[inline(always)]
+        || {
+            field.fill(constant);
+            for (column, coefficient) in columns.chunks_exact(field.len()).zip(coefficients) {
+                field.iter_mut().zip(column).for_each(|(sum, value)| *sum += coefficient * value);
+            }
+        },
+    );
+}
