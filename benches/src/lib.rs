@@ -2,11 +2,13 @@
 
 mod measure;
 mod peer;
+mod stan;
 mod table;
 mod timing;
 
-pub use measure::effective_draws;
+pub use measure::{effective_draws, time_to_target};
 pub use peer::{Peer, bayes, output, python};
+pub use stan::Stan;
 pub use table::Table;
 pub use timing::{alternate, cpu_seconds, median, seconds};
 

@@ -16,3 +16,9 @@ pub fn effective_draws(draws: &Draws) -> Outcome<f64> {
     }
     Ok(least)
 }
+
+/// Returns the seconds to 4000 effective draws, for a run that gave `draws`. Warm-up is paid once,
+/// and sampling for as long as the target needs.
+pub fn time_to_target(warm_up: f64, sampling: f64, draws: &Draws) -> Outcome<f64> {
+    Ok(warm_up + sampling * 4000.0 / effective_draws(draws)?)
+}

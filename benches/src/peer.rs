@@ -95,6 +95,6 @@ pub fn output(command: &mut Command) -> Outcome<String> {
     Ok(String::from_utf8(done.stdout)?)
 }
 
-fn beside_this_program(name: &str) -> Outcome<PathBuf> {
+pub(crate) fn beside_this_program(name: &str) -> Outcome<PathBuf> {
     Ok(env::current_exe()?.with_file_name(name))
 }

@@ -16,7 +16,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if let Some(unknown) = arguments.suites.iter().find(|suite| !known.contains(suite)) {
         return Err(format!("no suite `{unknown}`; choose from {}", known.join(", ")).into());
     }
-    workspace::run(&mut workspace::cargo(&["build", "--quiet", "--release", "--bin", "bayes"]))?;
+    workspace::build_bayes()?;
     for suite in if arguments.suites.is_empty() { &known } else { &arguments.suites } {
         let mut command = workspace::cargo(&["run", "--quiet", "--release", "-p", "benches"]);
         // A peer written in Rust is an optional dependency, built only for the suite that races it.

@@ -1,6 +1,9 @@
 //! Where the workspace is, and how to run Cargo in it.
 
-use std::{path::Path, process::Command};
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use crate::Outcome;
 
@@ -14,6 +17,13 @@ pub fn cargo(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO"));
     command.current_dir(root()).args(arguments);
     command
+}
+
+/// Builds the command in the profile of this program, and returns its path.
+pub fn build_bayes() -> Outcome<PathBuf> {
+    run(cargo(&["build", "--quiet", "--bin", "bayes"])
+        .args((!cfg!(debug_assertions)).then_some("--release")))?;
+    Ok(std::env::current_exe()?.with_file_name("bayes"))
 }
 
 /// Runs `command` to its end, with its output shown.

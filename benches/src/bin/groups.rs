@@ -9,7 +9,8 @@ use bayes_core::random::stream;
 use bayes_mcmc::{Draws, ndarray::Array3};
 use bayes_models::groups::Groups;
 use benches::{
-    Outcome, Peer, Table, alternate, bayes, cpu_seconds, effective_draws, median, output, seconds,
+    Outcome, Peer, Stan, Table, alternate, bayes, cpu_seconds, median, output, seconds,
+    time_to_target,
 };
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -21,7 +22,6 @@ const CHAINS: usize = 4;
 const DRAWS: usize = 1000;
 /// Short for both peers, which favours them.
 const WARM_UP: usize = 200;
-const TARGET: f64 = 4000.0;
 const ROUNDS: u64 = 5;
 
 type PeerRun = fn(&Path, u64) -> Outcome<f64>;
@@ -43,7 +43,7 @@ fn main() -> Outcome {
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     let gibbs = |seed| {
         let (draws, spent) = cpu_seconds(|| one_thread.install(|| model.gibbs_draws(DRAWS, seed)));
-        Ok(spent * TARGET / effective_draws(&draws?)?)
+        time_to_target(0.0, spent, &draws?)
     };
     let process = |options: &[&str]| {
         let mut command = bayes()?;
@@ -103,11 +103,6 @@ fn write_inputs(folder: &Path, values: &[f64]) -> Outcome {
     )?)
 }
 
-/// Warm-up is paid once, and sampling for as long as the target needs.
-fn time_to_target(warm_up: f64, sampling: f64, draws: &Draws) -> Outcome<f64> {
-    Ok(warm_up + sampling * TARGET / effective_draws(draws)?)
-}
-
 fn jags(folder: &Path, seed: u64) -> Outcome<f64> {
     let mut start = format!(
         "model in {:?}\ndata in \"data.R\"\ncompile, nchains({CHAINS})\n",
@@ -148,25 +143,5 @@ fn jags(folder: &Path, seed: u64) -> Outcome<f64> {
 }
 
 fn stan(folder: &Path, seed: u64) -> Outcome<f64> {
-    let arguments = format!(
-        "sample num_chains={CHAINS} num_warmup={WARM_UP} num_samples={DRAWS} data file=data.json \
-         random seed={seed} output file=stan.csv refresh=0"
-    );
-    let printed = output(
-        Command::new(Peer::stan_program("groups")?).current_dir(folder).args(arguments.split(' ')),
-    )?;
-    let elapsed = |stage: &str| -> Outcome<f64> {
-        let figures = printed.lines().filter_map(|line| {
-            line.strip_suffix(&format!(" seconds ({stage})"))?.split(' ').next_back()
-        });
-        Ok(figures.map(str::parse::<f64>).sum::<Result<_, _>>()?)
-    };
-    let files: Vec<_> =
-        (1..=CHAINS).map(|chain| folder.join(format!("stan_{chain}.csv"))).collect();
-    let all = Draws::read_stan_csv(&files)?;
-    // The log-density is no parameter, and mixes more slowly than they do.
-    let kept: Vec<usize> = (0..all.names().len()).filter(|&i| all.names()[i] != "lp__").collect();
-    let values = all.to_array().select(bayes_mcmc::ndarray::Axis(2), &kept);
-    let draws = Draws::new(kept.iter().map(|&i| all.names()[i].as_str()), values.view())?;
-    time_to_target(elapsed("Warm-up")?, elapsed("Sampling")?, &draws)
+    Stan { model: "groups", metric: "diag_e", warm_up: WARM_UP }.seconds(folder, seed)
 }

@@ -1,15 +1,20 @@
 //! Validation suites: each holds our results against values found some other way.
 
+mod anisotropy;
 mod checks;
+mod cluster;
 mod counts;
+mod coverage;
 mod distributions;
 mod engine;
+mod evidence;
 mod mcmc;
 mod priors;
 mod regression;
 mod reports;
 mod samples;
 mod sources;
+mod unfolding;
 
 use crate::Outcome;
 use checks::Checks;
@@ -26,10 +31,19 @@ const SUITES: &[Suite] = &[
     ("priors", priors::run),
     ("engine", engine::run),
     ("mcmc", mcmc::run),
+    ("evidence", evidence::run),
+    ("coverage", coverage::run),
+    ("unfolding", unfolding::run),
+    ("anisotropy", anisotropy::run),
 ];
 
 /// Suites that need another program, and run only when named.
-const ON_REQUEST: &[Suite] = &[("arviz", mcmc::arviz), ("reports", reports::run)];
+const ON_REQUEST: &[Suite] = &[
+    ("arviz", mcmc::arviz),
+    ("cluster", cluster::run),
+    ("pyunfold", unfolding::pyunfold),
+    ("reports", reports::run),
+];
 
 #[derive(clap::Args)]
 pub struct Arguments {
