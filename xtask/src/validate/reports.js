@@ -1,8 +1,10 @@
 // Measures a report as the browser drew it, and appends the findings as JSON.
-(async () => {
+(() => {
   const found = { plots: 0, saved: 0, outside: [], overlapping: [], repeated: [], broken: [], foreign: [] };
-  const blobs = [];
-  URL.createObjectURL = (blob) => String(blobs.push(blob));
+  // Downloads are caught as text, since the page is read back as soon as it has loaded.
+  const files = [];
+  window.Blob = function (parts) { files.push(parts.join("")); };
+  URL.createObjectURL = () => "";
   HTMLAnchorElement.prototype.click = () => {};
 
   for (const figure of document.querySelectorAll("figure")) {
@@ -26,8 +28,8 @@
     figure.querySelector("button").click();
     found.plots += 1;
   }
-  for (const blob of blobs) {
-    const saved = new DOMParser().parseFromString(await blob.text(), "image/svg+xml");
+  for (const file of files) {
+    const saved = new DOMParser().parseFromString(file, "image/svg+xml");
     if (!saved.querySelector("parsererror") && saved.querySelector("svg path")) found.saved += 1;
   }
   found.foreign = [...document.querySelectorAll("[src], [href], [onerror]")].map((element) => element.tagName);

@@ -100,7 +100,7 @@ fn probe(browser: &str, folder: &Path) -> Outcome<Value> {
     // Chromium's sandbox cannot start as root, as in most containers; the page is our own.
     let output = Command::new(browser)
         .args(["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"])
-        .args(["--window-size=1100,900", "--virtual-time-budget=5000", "--dump-dom"])
+        .args(["--window-size=1100,900", "--dump-dom"])
         .arg(format!("--user-data-dir={}", folder.join("profile").display()))
         .arg(page)
         .output()?;
