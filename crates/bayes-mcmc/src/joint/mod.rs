@@ -207,10 +207,13 @@ impl Scheme for Target<'_> {
         if self.scouts > 0 && run.peaks.is_empty() && !monitor.is_cancelled() {
             let (factory, rng): (&Factory, _) = (&|| self.free(), &mut run.chains[0].rng);
             let survey = modes::survey(factory, &walkers, &self.origin(0), self.scouts, rng);
-            if survey.relocate {
-                for (walker, peak) in walkers.iter_mut().zip(survey.peaks.iter().cycle()) {
-                    *walker = self.walker(&peak.x, true, &mut density);
-                }
+            if !survey.moves.is_empty() {
+                let mut starts: Vec<_> = walkers.iter().map(|w| &w.mover.point.x).collect();
+                survey
+                    .moves
+                    .iter()
+                    .for_each(|&(chain, peak)| starts[chain] = &survey.peaks[peak].x);
+                walkers = starts.iter().map(|x| self.walker(x, true, &mut density)).collect();
                 plan = WarmUp::new(self.kernel, &walkers, run.attempt);
             }
             run.peaks = Some(survey.peaks).filter(|peaks| peaks.len() > 1).unwrap_or_default();

@@ -112,7 +112,7 @@ impl Mover {
         steps: usize,
         density: &mut Density,
         rng: &mut Stream,
-        watch: &mut dyn FnMut(&[f64], &[f64], f64),
+        mut watch: impl FnMut(&[f64], &[f64], f64),
     ) {
         let metric = &self.tuning.metric;
         let mut path = Path { kick, steps: 1, metric, density, evaluations: 0 };

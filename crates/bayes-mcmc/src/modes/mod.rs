@@ -30,9 +30,8 @@ pub(crate) type Factory<'a> = dyn Fn() -> Box<dyn LogDensity + Send + 'a> + Sync
 pub(crate) struct Survey {
     /// The modes that matter, heaviest first; none if there is no choice to be made.
     pub peaks: Vec<Peak>,
-    /// Whether the chains should start again from the peaks, because one lies where there is no
-    /// mass, or a peak has no chain.
-    pub relocate: bool,
+    /// Each chain that should start again, with the index of the peak to start from.
+    pub moves: Vec<(usize, usize)>,
 }
 
 /// Sends out `count` scouts, of which half start around `origin`.
@@ -64,35 +63,55 @@ pub(crate) fn survey(
         });
     }
 
-    // In equilibrium a chain lies about d/2 below its peak.
-    let dimension = home.len() as f64;
-    let is_below = |walker: &Walker, height: f64| walker.level < height - 2.0 * dimension - 20.0;
-    let all_at_home = |top: &Foothold| {
-        summits[..walkers.len()].contains(&Some(0))
-            && !walkers.iter().any(|w| is_below(w, top.ln_density))
+    let held = &summits[..walkers.len()];
+    let is_home = |top: &Foothold| {
+        held.contains(&Some(0)) && walkers.iter().all(|walker| is_near(walker, top.ln_density))
     };
-    if tops.is_empty() || matches!(&tops[..], [top] if all_at_home(top)) {
+    if tops.is_empty() || matches!(&tops[..], [top] if is_home(top)) {
         return Survey::default();
     }
     let peaks: Vec<Peak> = tops.into_iter().map(|top| Peak::at(top, &mut climber)).collect();
-    // The mass around the chains, with a margin, shows up the peak in a funnel's neck as slight.
-    let sampled =
-        mean(walkers.iter().map(|w| w.level)) + 0.25 * dimension + metric.ln_determinant();
+    assign(&peaks, walkers, held)
+}
+
+/// Tells whether a chain can be in equilibrium around a peak of this height, about d/2 below it.
+fn is_near(walker: &Walker, height: f64) -> bool {
+    walker.level > height - 2.0 * walker.mover.point.x.len() as f64 - 20.0
+}
+
+/// Picks the peaks that matter, and the chains to move, given the peak that each has `held`, if any.
+fn assign(peaks: &[Peak], walkers: &[Walker], held: &[Option<usize>]) -> Survey {
+    // The mass around a chain, as if it were normal there, is rough by a share of the dimension.
+    let margin = 0.25 * walkers[0].mover.point.x.len() as f64;
+    let around = |w: &Walker| w.level + 2.0 * margin + w.mover.tuning.metric.ln_determinant();
     let heaviest = peaks.iter().map(|peak| peak.ln_mass).fold(f64::NEG_INFINITY, f64::max);
-    if !(heaviest > sampled + 2.0 * LN_LEAST_SHARE) {
+    // Peaks that are slight beside the chains' own mass, as in a funnel's neck, tell nothing.
+    if !(heaviest > mean(walkers.iter().map(around)) - margin + 2.0 * LN_LEAST_SHARE) {
         return Survey::default();
     }
-    let matters = |at: &usize| peaks[*at].ln_mass > heaviest + LN_LEAST_SHARE;
-    let mut kept: Vec<usize> = (0..peaks.len()).filter(matters).collect();
+    let matters = |ln_mass: f64| ln_mass > heaviest + LN_LEAST_SHARE;
+    let mut kept: Vec<usize> = (0..peaks.len()).filter(|&at| matters(peaks[at].ln_mass)).collect();
     kept.sort_by(|&a, &b| peaks[b].ln_mass.total_cmp(&peaks[a].ln_mass));
-    let lowest = kept.iter().map(|&at| peaks[at].ln_density).fold(f64::INFINITY, f64::min);
-    let held = &summits[..walkers.len()];
-    let stranded = held.iter().flatten().any(|at| !matters(at))
-        || walkers.iter().any(|walker| is_below(walker, lowest));
-    let unheld = kept.iter().take(walkers.len()).any(|&at| !held.contains(&Some(at)));
+
+    // One chain stays wherever there is mass, with or without a peak, for R̂ to compare with the rest.
+    let (mut covered, mut stranded, mut spare) = (Vec::new(), Vec::new(), Vec::new());
+    for (chain, walker) in walkers.iter().enumerate() {
+        let peak = held[chain].filter(|&at| is_near(walker, peaks[at].ln_density));
+        if !matters(peak.map_or(around(walker) + margin, |at| peaks[at].ln_mass)) {
+            stranded.push(chain);
+        } else if covered.contains(&peak) {
+            spare.push(chain);
+        } else {
+            covered.push(peak);
+        }
+    }
+    let vacant: Vec<usize> =
+        (0..kept.len()).filter(|&at| !covered.contains(&Some(kept[at]))).collect();
+    spare.truncate(vacant.len().saturating_sub(stranded.len()));
+    let destinations = vacant.into_iter().chain((0..kept.len()).cycle());
     Survey {
+        moves: stranded.into_iter().chain(spare).zip(destinations).collect(),
         peaks: kept.iter().map(|&at| peaks[at].clone()).collect(),
-        relocate: stranded || unheld,
     }
 }
 
@@ -142,4 +161,33 @@ fn scatter(
     }
     starts.truncate(count);
     starts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The moves for three chains of unit width at `level`, and unit peaks of these heights.
+    fn moves(level: f64, held: [Option<usize>; 3], heights: &[f64]) -> Vec<(usize, usize)> {
+        let mut walker = Walker::new(vec![1.0], true);
+        walker.level = level;
+        let metric = walker.mover.tuning.metric.clone();
+        let peak = |&ln_mass: &f64| Peak {
+            x: vec![0.0],
+            ln_density: ln_mass,
+            ln_mass,
+            metric: metric.clone(),
+        };
+        assign(&heights.iter().map(peak).collect::<Vec<_>>(), &vec![walker; 3], &held).moves
+    }
+
+    #[test]
+    fn only_chains_that_are_stranded_or_spare_are_moved() {
+        assert_eq!(moves(0.0, [Some(0), Some(1), Some(0)], &[0.5, 0.4]), []);
+        assert_eq!(moves(0.0, [Some(0); 3], &[0.5, 0.4]), [(1, 1)]);
+        assert_eq!(moves(0.0, [Some(0), Some(1), Some(0)], &[0.5, -9.0]), [(1, 0)]);
+        assert_eq!(moves(-50.0, [Some(0); 3], &[0.5]), [(0, 0), (1, 0), (2, 0)]);
+        // Chains with no peak of their own, as in a funnel, are not all given up for a lesser one.
+        assert_eq!(moves(0.0, [None; 3], &[-5.0]), [(1, 0)]);
+    }
 }

@@ -161,13 +161,7 @@ impl<'a, M: Scheme> Sampler<'a, M> {
     /// mix between modes, or keep diverging or meeting NaN as their steps shrink.
     /// [`Error::NoStart`], [`Error::Cancelled`], and [`Error::Core`] for an invalid setting.
     pub fn run(self) -> Result<Draws, Error> {
-        let ess = require::that(
-            self.ess > 0.0 && self.ess <= 1e9,
-            "the target ESS",
-            "above 0 and at most 1e9",
-            self.ess,
-        )?;
-        let aim = Aim::Ess(ess, self.max_draws);
+        let aim = Aim::Ess(self.ess, self.max_draws);
         self.pursue(aim)
     }
 
@@ -217,6 +211,7 @@ impl<'a, M: Scheme> Sampler<'a, M> {
     }
 
     fn begin(&mut self, draws: &Draws, aim: Aim) -> Result<Checkpoint<M::State>, Error> {
+        aim.check(draws.width())?;
         require::positive("the number of chains", self.chains as f64)?;
         require::positive("the number of draws", aim.least_draws(self.chains) as f64)?;
         require::positive("the thinning interval", self.thin as f64)?;

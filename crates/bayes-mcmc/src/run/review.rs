@@ -1,5 +1,7 @@
 //! Deciding, from the draws so far, whether a run is over.
 
+use bayes_core::require;
+
 use super::{Checkpoint, Scheme};
 use crate::{Draws, Mode, Problem, diagnostics, modes::Peak, warmup::Attempt};
 
@@ -48,6 +50,14 @@ impl Aim {
             }
             Self::Draws(draws) => draws,
         }
+    }
+
+    /// Refuses a target that even independent draws of `width` numbers could not sensibly hold.
+    pub fn check(self, width: usize) -> Result<(), bayes_core::Error> {
+        let Self::Ess(ess, limit) = self else { return Ok(()) };
+        let most = if limit.is_some() { usize::MAX } else { 2 * MAX_VALUES / width };
+        let rule = format!("above 0, and at most {most} for the draws to fit in memory");
+        require::that(ess > 0.0 && ess <= most as f64, "the target ESS", &rule, ess).map(drop)
     }
 
     pub fn first_goal(self, chains: usize) -> usize {

@@ -63,7 +63,7 @@ impl Walker {
                     lengths,
                     density,
                     rng,
-                    &mut |from, to, chance| {
+                    |from, to, chance| {
                         jumps.add(index, from, to, chance);
                         index += 1;
                     },
@@ -101,7 +101,7 @@ impl Walker {
     ) -> Transition {
         let steps = quarter.min(plan.baseline.steps(quarter));
         let (mut index, mut total) = (0, 0.0);
-        self.mover.survey(super::kick(quarter), steps, density, rng, &mut |_, _, chance| {
+        self.mover.survey(super::kick(quarter), steps, density, rng, |_, _, chance| {
             total += if index >= steps / 2 { chance } else { 0.0 };
             index += 1;
         });

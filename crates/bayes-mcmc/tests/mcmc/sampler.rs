@@ -101,6 +101,7 @@ fn bad_settings_are_the_callers_fault() {
         sampler().thin(0),
         sampler().max_draws(0),
         sampler().ess(f64::NAN),
+        sampler().ess(1e12),
         sampler().start(&[0.0]),
         sampler().space(Space::new().real("a")),
         sampler().space(Space::new().real("a").positive("b")).start(&[0.0, -1.0]),
