@@ -33,7 +33,6 @@ use rayon::prelude::*;
 
 use crate::{
     Error, Estimate, Route,
-    factor::Factor,
     geometry::{Geometry, with},
     recipe::{Problem, Solution},
 };
@@ -127,13 +126,9 @@ pub(crate) fn construct<'m>(
     let (route, reference) = problem.reference(centre)?;
     let grid: Vec<_> =
         (0..6).map(|index| geometry.scattered(reference[0].centre(), 2.0, index)).collect();
-    let ln_reference = |factors: &[Factor], u: &[f64]| {
-        factors.iter().map(|factor| factor.exact(u)).sum::<Result<Estimate, _>>()
-    };
-    let matches = |u: &Vec<f64>| {
-        residual_at(geometry, u, |u| Ok(ln_reference(&reference, u)?.value))
-            .is_ok_and(|r| r.abs() < TOLERANCE)
-    };
+    let tabulated = |u: &[f64]| reference.iter().map(|factor| factor.ln(u, None)).sum();
+    let matches =
+        |u: &Vec<f64>| residual_at(geometry, u, tabulated).is_ok_and(|r| r.abs() < TOLERANCE);
     if grid.iter().all(matches) {
         return Ok((route, reference));
     }
@@ -147,10 +142,10 @@ pub(crate) fn construct<'m>(
             true => (with(u, geometry.derived[0], surface), Estimate::default()),
             false => characteristic(geometry, u, surface)?,
         };
+        let at_end =
+            reference.iter().map(|factor| factor.exact(&end)).sum::<Result<Estimate, _>>()?;
         // π/√h is conserved, as the density of a fluid is, by the flow along the characteristics.
-        Ok(ln_reference(&reference, &end)? - geometry.ln_roots(&end, 0)?[0]
-            + spread
-            + geometry.ln_roots(u, 0)?[0])
+        Ok(at_end - geometry.ln_roots(&end, 0)?[0] + spread + geometry.ln_roots(u, 0)?[0])
     });
     let route = if route.is_anchored() { Route::AnchoredMatching } else { Route::Characteristics };
     Ok((route, vec![problem.joint_factor(centre, exact)?]))

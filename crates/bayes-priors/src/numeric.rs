@@ -3,6 +3,8 @@
 use std::{num::NonZero, ops::Range, sync::Arc};
 
 use bayes_core::{
+    Interval,
+    autodiff::chain,
     model::{self, Design, Law, Likelihood},
     random,
     special::ln_sum_exp,
@@ -199,31 +201,37 @@ impl<'m> Experiment<'m> {
         let observe =
             |_| Likelihood::new(self.design.model(), self.design.simulate(&theta, &mut rng)?);
         let likelihoods: Vec<Likelihood> = (0..repeats).map(observe).collect::<Result<_, _>>()?;
-        let ln_likelihood = |step: f64| -> Result<f64, model::Error> {
+        // The posterior is that of a prior flat in θ, and is integrated in u.
+        let range = geometry.ranges[j];
+        let ln_stretch = |step: f64| range.ln_jacobian(u[j] + step) - range.ln_jacobian(u[j]);
+        let ln_posterior = |step: f64| -> Result<f64, model::Error> {
             let theta = geometry.theta(&with(u, j, u[j] + step));
-            likelihoods.iter().map(|likelihood| likelihood.ln(&theta)).sum()
+            let terms = likelihoods.iter().map(|likelihood| likelihood.ln(&theta));
+            Ok(terms.sum::<Result<f64, _>>()? + ln_stretch(step))
         };
-        let floor = ln_likelihood(0.0)? - DEPTH;
-        let reach = |sign: f64| edge(|step| ln_likelihood(sign * step).is_ok_and(|ln| ln > floor));
+        let floor = ln_posterior(0.0)? - DEPTH;
+        // A likelihood that lasts until the parameter overflows has no edge.
+        let longest = if range == Interval::REAL { 1e290 } else { 100.0 };
+        let reach = |sign: f64| {
+            edge(|step| ln_posterior(sign * step).is_ok_and(|ln| ln > floor))
+                .filter(|&reach| reach < longest)
+        };
         let (Some(below), Some(above)) = (reach(-1.0), reach(1.0)) else {
             let (parameter, at) =
                 (geometry.space().names()[j].clone(), model::Point::new(geometry.space(), &theta));
             return Err(model::Error::Unidentified { parameter, at });
         };
         let half = below.midpoint(above);
-        let pairs = self.rule.as_node_weight_pairs();
-        let heights = pairs
-            .iter()
-            .map(|(x, _)| ln_likelihood(half * (x + 1.0) - below))
-            .collect::<Result<Vec<_>, _>>()?;
-        let ln_masses: Vec<f64> = heights
-            .iter()
-            .zip(pairs)
-            .map(|(height, (_, weight))| height + (half * weight).ln())
-            .collect();
+        let (mut ln_masses, mut ln_likelihoods) = (Vec::new(), Vec::new());
+        for (x, weight) in self.rule.as_node_weight_pairs() {
+            let step = half * (x + 1.0) - below;
+            let height = ln_posterior(step)?;
+            ln_masses.push(height + (half * weight).ln());
+            ln_likelihoods.push(height - ln_stretch(step));
+        }
         let ln_total = ln_sum_exp(&ln_masses);
-        let terms = heights.iter().zip(ln_masses).filter(|(height, _)| height.is_finite());
-        Ok(terms.map(|(height, ln_mass)| (ln_mass - ln_total).exp() * (height - ln_total)).sum())
+        let terms = ln_masses.into_iter().zip(ln_likelihoods);
+        Ok(terms.map(|(ln_mass, ln)| chain((ln_mass - ln_total).exp(), ln - ln_total)).sum())
     }
 }
 
@@ -242,6 +250,5 @@ fn edge(is_inside: impl Fn(f64) -> bool) -> Option<f64> {
         let middle = f64::midpoint(inside, outside);
         *(if is_inside(middle) { &mut inside } else { &mut outside }) = middle;
     }
-    // A likelihood that lasts until the parameter overflows has no edge.
-    (inside < 1e290).then_some(inside)
+    Some(inside)
 }

@@ -13,6 +13,9 @@ use crate::{
 };
 
 /// The principle by which a prior is derived.
+///
+/// On a simplex, a ball or an ordered vector, the order of interest is that of the unconstrained
+/// coordinates.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Kind {
     /// The prior that lets the data say the most about each parameter, in order of interest.

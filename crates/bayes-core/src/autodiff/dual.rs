@@ -1,5 +1,9 @@
 //! Forward mode.
 
+// Iterator adaptors are not always inlined in time for these loops to unroll, and unless they do, a
+// loop over rows cannot be vectorised.
+#![allow(clippy::needless_range_loop)]
+
 use super::{Binary, Real, Unary, chain, real::operators};
 
 /// A number with its derivatives along `N` directions.
@@ -16,9 +20,9 @@ impl<const N: usize> Dual<N> {
     #[inline(always)]
     pub fn variables(values: &[f64]) -> [Self; N] {
         let mut variables = [Self::from(0.0); N];
-        for (j, variable) in variables.iter_mut().enumerate() {
-            variable.value = values.get(j).copied().unwrap_or(0.0);
-            variable.slopes[j] = 1.0;
+        for j in 0..N {
+            variables[j].value = if j < values.len() { values[j] } else { 0.0 };
+            variables[j].slopes[j] = 1.0;
         }
         variables
     }
@@ -41,8 +45,8 @@ impl<const N: usize> Real for Dual<N> {
     fn unary(mut self, operation: Unary) -> Self {
         let value = operation.value(self.value);
         let outer = operation.slope(self.value, value);
-        for slope in &mut self.slopes {
-            *slope = chain(*slope, outer);
+        for j in 0..N {
+            self.slopes[j] = chain(self.slopes[j], outer);
         }
         Self { value, ..self }
     }
@@ -51,11 +55,12 @@ impl<const N: usize> Real for Dual<N> {
     fn binary(mut self, operation: Binary, other: Self) -> Self {
         let value = operation.value(self.value, other.value);
         let [left, right] = operation.slopes(self.value, other.value, value);
-        for (slope, &other) in self.slopes.iter_mut().zip(&other.slopes) {
-            *slope = match operation {
-                Binary::Add => *slope + other,
-                Binary::Sub => *slope - other,
-                _ => chain(*slope, left) + chain(other, right),
+        for j in 0..N {
+            let (slope, other) = (self.slopes[j], other.slopes[j]);
+            self.slopes[j] = match operation {
+                Binary::Add => slope + other,
+                Binary::Sub => slope - other,
+                _ => chain(slope, left) + chain(other, right),
             };
         }
         Self { value, ..self }

@@ -1,6 +1,6 @@
 //! A model with its covariates: an experiment before it is done.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::{
     Data, Error, Law, Model, Point, Rows, Term,
@@ -12,16 +12,16 @@ use crate::Space;
 /// that are given serve to count the rows.
 ///
 /// It gives the [`information`](Self::information) that the experiment holds, and
-/// [`simulate`](Self::simulate)s it.
+/// [`simulate`](Self::simulate)s it. Clones share their data.
 #[derive(Clone)]
 pub struct Design<'m> {
     pub(super) model: &'m dyn Model,
     pub(super) terms: Vec<Term>,
     pub(super) size: Option<usize>,
     space: Space,
-    data: Data,
+    data: Arc<Data>,
     rows: usize,
-    distinct: Vec<OnceLock<Result<Distinct, Error>>>,
+    distinct: Arc<[OnceLock<Result<Distinct, Error>>]>,
 }
 
 /// The distinct distributions among a term's rows.
@@ -77,8 +77,8 @@ impl<'m> Design<'m> {
                 table => rows += table?.len,
             }
         }
-        let distinct = vec![OnceLock::new(); terms.len()];
-        Ok(Self { model, terms, size, space, data, rows: rows.max(1), distinct })
+        let distinct = terms.iter().map(|_| OnceLock::new()).collect();
+        Ok(Self { model, terms, size, space, data: data.into(), rows: rows.max(1), distinct })
     }
 
     /// Returns this experiment, uncensored, repeated until it has about `rows` rows. An intensity is

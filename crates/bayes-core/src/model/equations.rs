@@ -140,9 +140,7 @@ impl<T: Real, const K: usize> From<[T; K]> for Outputs<T> {
     #[inline(always)]
     fn from(outputs: [T; K]) -> Self {
         const { assert!(K >= 1 && K <= MOST_OUTPUTS, "a term has one to three outputs") };
-        let mut values = [T::from(0.0); MOST_OUTPUTS];
-        values[..K].copy_from_slice(&outputs);
-        Self { values, len: K }
+        Self { values: [outputs[0], outputs[1 % K], outputs[2 % K]], len: K }
     }
 }
 
@@ -285,8 +283,9 @@ fn forward<E: Equations, const N: usize>(
                     #[inline(always)]
                     |k, i, output| {
                         values[k][i] = output.value;
-                        for (slopes, slope) in slopes[k].iter_mut().zip(output.slopes) {
-                            slopes[i] = slope;
+                        #[allow(clippy::needless_range_loop, reason = "it must unroll early")]
+                        for j in 0..N {
+                            slopes[k][j][i] = output.slopes[j];
                         }
                     },
                 )
@@ -311,13 +310,16 @@ fn for_rows<E: Equations, T: Real>(
     mut store: impl FnMut(usize, usize, T),
 ) -> usize {
     let mut len = 0;
-    for i in 0..block.len().min(BLOCK) {
+    for i in 0..block.end.saturating_sub(block.start).min(BLOCK) {
         let outputs = model.outputs(term, rows.row(block.start + i), theta);
         len = outputs.len;
-        for k in 0..MOST_OUTPUTS {
-            if k < len {
-                store(k, i, outputs.values[k]);
-            }
+        let [first, second, third] = outputs.values;
+        store(0, i, first);
+        if len > 1 {
+            store(1, i, second);
+        }
+        if len > 2 {
+            store(2, i, third);
         }
     }
     len

@@ -272,7 +272,11 @@ fn by_row<const K: usize>(
                 let values = &mut values[..x.len()];
                 let slopes = slopes.each_mut().map(|slopes| &mut slopes[..x.len()]);
                 for i in 0..x.len() {
-                    let (value, derivatives) = row(x[i], from_fn(|k| slopes[k][i]));
+                    let mut arguments = [0.0; K];
+                    for k in 0..K {
+                        arguments[k] = slopes[k][i];
+                    }
+                    let (value, derivatives) = row(x[i], arguments);
                     values[i] = value;
                     for k in 0..K {
                         slopes[k][i] = derivatives[k];

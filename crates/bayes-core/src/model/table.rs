@@ -35,7 +35,8 @@ impl Table {
                 term.name()
             )));
         }
-        let size = size.filter(|_| !term.is_once && !data.is_number(term.name()));
+        let is_once = term.is_once || data.is_number(term.name());
+        let size = size.filter(|_| !is_once || term.law == Law::Intensity);
         if size.is_none() {
             columns.extend(term.observed.iter().map(|(name, _)| name).filter(is_column));
         }

@@ -72,15 +72,15 @@ fn location_and_scale() -> Space {
     Space::new().real("location").positive("scale")
 }
 
-equations!(Gauss, location_and_scale(), [Term::density("x", Support::REAL)], |_, row, theta| [
-    ((theta[0] - row[0]) / theta[1]).square() * -0.5
-]);
-equations!(Lorentz, location_and_scale(), [Term::density("x", Support::REAL)], |_, row, theta| [
-    -((theta[0] - row[0]).square() + theta[1].square()).ln()
-]);
-equations!(Cusp, location_and_scale(), [Term::density("x", Support::REAL)], |_, row, theta| [
-    -(theta[0] * 2.0 - row[0]).abs() / theta[1]
-]);
+equations!(Gauss, location_and_scale(), [Term::density("x", Support::REAL)], |_, row, theta| {
+    [((theta[0] - row[0]) / theta[1]).square() * -0.5]
+});
+equations!(Lorentz, location_and_scale(), [Term::density("x", Support::REAL)], |_, row, theta| {
+    [-((theta[0] - row[0]).square() + theta[1].square()).ln()]
+});
+equations!(Cusp, location_and_scale(), [Term::density("x", Support::REAL)], |_, row, theta| {
+    [-(theta[0] * 2.0 - row[0]).abs() / theta[1]]
+});
 equations!(
     Gamma,
     Space::new().positive("shape").positive("rate"),
@@ -127,7 +127,7 @@ equations!(
     Zipf,
     Space::new().positive("power"),
     [Term::density("n", Support::whole(1.0, f64::INFINITY))],
-    |_, row, theta| [theta[0] * -row[0].ln()]
+    |_, row, theta| [-theta[0] * row[0].ln()]
 );
 
 #[test]
@@ -221,9 +221,10 @@ equations!(
     Pair,
     Space::new().bounded("correlation", -1.0, 1.0),
     [Term::density("x", Support::REAL).and("y", Support::REAL)],
-    |_, row, theta| [(theta[0] * (2.0 * row[0] * row[1]) - (row[0] * row[0] + row[1] * row[1]))
-        / (-theta[0].square() + 1.0)
-        * 0.5]
+    |_, row, theta| {
+        let (x, y, rho) = (row[0], row[1], theta[0]);
+        [(rho * (2.0 * x * y) - (x * x + y * y)) / (-rho.square() + 1.0) * 0.5]
+    }
 );
 
 #[test]
@@ -241,7 +242,7 @@ equations!(
     Unnormalised,
     Space::new().positive("rate"),
     [Term::density("x", Support::POSITIVE).normalised()],
-    |_, row, theta| [theta[0] * -row[0]]
+    |_, row, theta| [-theta[0] * row[0]]
 );
 
 #[test]

@@ -16,6 +16,7 @@ const MOST_HALVINGS: u32 = 12;
 const ROUGH: f64 = 1e-4;
 const ROUGH_REACH: f64 = 8.0;
 
+#[derive(Default)]
 pub(super) struct Line {
     sides: [Side; 2],
 }
@@ -35,10 +36,6 @@ enum Cell {
 }
 
 impl Line {
-    pub fn new() -> Self {
-        Self { sides: Default::default() }
-    }
-
     /// Returns the factor and its slope at the distance `t`.
     pub fn at(&self, factor: &Factor, t: f64) -> Result<(f64, f64), Error> {
         let (side, sign) = if t < 0.0 { (&self.sides[0], -1.0) } else { (&self.sides[1], 1.0) };

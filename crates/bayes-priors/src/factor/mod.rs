@@ -31,7 +31,7 @@ pub(crate) struct Factor<'m> {
 }
 
 enum Table {
-    Line(Line),
+    Line(Box<Line>),
     /// A patch over the posterior, whose covariance has this root.
     Patch(DMatrix<f64>, OnceLock<Option<Patch>>),
     None,
@@ -62,7 +62,7 @@ impl<'m> Factor<'m> {
         let block =
             covariance.map(|all| all.select_rows(&coordinates).select_columns(&coordinates));
         let table = match block.and_then(DMatrix::cholesky) {
-            _ if coordinates.len() == 1 => Table::Line(Line::new()),
+            _ if coordinates.len() == 1 => Table::Line(Box::default()),
             Some(root) => Table::Patch(root.unpack(), OnceLock::new()),
             None => Table::None,
         };

@@ -88,56 +88,47 @@ fn weibull<T: Real>(x: f64, shape: T, rate: T) -> T {
     (shape - 1.0) * x.ln() - (rate * x).pow(shape)
 }
 
-equations!(Binomial, unit(), over(Support::whole(0.0, 12.0)), |_, row, p| [(p[0].ln()
-    - (-p[0]).ln_1p())
-    * row[0]
-    - ln_factorial(row[0])
-    - ln_factorial(12.0 - row[0])]);
+equations!(Binomial, unit(), over(Support::whole(0.0, 12.0)), |_, row, p| {
+    [(p[0].ln() - (-p[0]).ln_1p()) * row[0] - ln_factorial(row[0]) - ln_factorial(12.0 - row[0])]
+});
 equations!(Poisson, positive(["mean"]), over(Support::COUNTS), |_, row, t| [poisson(row[0], t[0])]);
-equations!(NegativeBinomial, unit(), over(Support::COUNTS), |_, row, p| [
-    (-p[0]).ln_1p() * row[0] + ((row[0] + 1.0) * (row[0] + 2.0)).ln()
-]);
+equations!(NegativeBinomial, unit(), over(Support::COUNTS), |_, row, p| {
+    [(-p[0]).ln_1p() * row[0] + ((row[0] + 1.0) * (row[0] + 2.0)).ln()]
+});
 equations!(Exponential, positive(["rate"]), over(Support::POSITIVE), |_, row, t| [t[0] * -row[0]]);
-equations!(Pareto, positive(["index"]), over(Support::between(2.0, f64::INFINITY)), |_, row, t| [
-    (t[0] + 1.0) * -row[0].ln()
-]);
-equations!(Charge, positive(["charge"]), over(Support::COUNTS), |_, row, t| [poisson(
-    row[0],
-    t[0].square() * 10.0
-)]);
-equations!(Student, positive(["df"]), over(Support::REAL), |_, row, t| [(t[0].recip()
-    * (row[0] * row[0]))
-    .ln_1p()
-    * (t[0] + 1.0)
-    * -0.5]);
-equations!(Location, Space::new().real("mean"), over(Support::REAL), |_, row, t| [gauss(
-    row[0],
-    t[0],
-    1.0.into()
-)]);
+equations!(Pareto, positive(["index"]), over(Support::between(2.0, f64::INFINITY)), |_, row, t| {
+    [(t[0] + 1.0) * -row[0].ln()]
+});
+equations!(Charge, positive(["charge"]), over(Support::COUNTS), |_, row, t| {
+    [poisson(row[0], t[0].square() * 10.0)]
+});
+equations!(Student, positive(["df"]), over(Support::REAL), |_, row, t| {
+    [(t[0].recip() * (row[0] * row[0])).ln_1p() * (t[0] + 1.0) * -0.5]
+});
+equations!(Location, Space::new().real("mean"), over(Support::REAL), |_, row, t| {
+    [gauss(row[0], t[0], 1.0.into())]
+});
 equations!(pub Normal, location_and_scale(), over(Support::REAL), |_, row, t| [gauss(row[0], t[0], t[1])]);
 equations!(pub Cauchy, location_and_scale(), over(Support::REAL), |_, row, t| [lorentz(row[0], t[0], t[1])]);
-equations!(NormalScale, positive(["scale"]).real("location"), over(Support::REAL), |_, row, t| [
-    gauss(row[0], t[1], t[0])
-]);
-equations!(CauchyScale, positive(["scale"]).real("location"), over(Support::REAL), |_, row, t| [
-    lorentz(row[0], t[1], t[0])
-]);
-equations!(Standardised, location_and_scale(), over(Support::REAL), |_, row, t| [gauss(
-    row[0],
-    t[0] * t[1],
-    t[1]
-)]);
-equations!(GammaShape, positive(["shape", "rate"]), over(Support::POSITIVE), |_, row, t| [gamma(
-    row[0], t[0], t[1]
-)]);
+equations!(NormalScale, positive(["scale"]).real("location"), over(Support::REAL), |_, row, t| {
+    [gauss(row[0], t[1], t[0])]
+});
+equations!(CauchyScale, positive(["scale"]).real("location"), over(Support::REAL), |_, row, t| {
+    [lorentz(row[0], t[1], t[0])]
+});
+equations!(Standardised, location_and_scale(), over(Support::REAL), |_, row, t| {
+    [gauss(row[0], t[0] * t[1], t[1])]
+});
+equations!(GammaShape, positive(["shape", "rate"]), over(Support::POSITIVE), |_, row, t| {
+    [gamma(row[0], t[0], t[1])]
+});
 equations!(pub GammaRate, positive(["rate", "shape"]), over(Support::POSITIVE), |_, row, t| [gamma(row[0], t[1], t[0])]);
-equations!(WeibullShape, positive(["shape", "rate"]), over(Support::POSITIVE), |_, row, t| [
-    weibull(row[0], t[0], t[1])
-]);
-equations!(WeibullRate, positive(["rate", "shape"]), over(Support::POSITIVE), |_, row, t| [
-    weibull(row[0], t[1], t[0])
-]);
+equations!(WeibullShape, positive(["shape", "rate"]), over(Support::POSITIVE), |_, row, t| {
+    [weibull(row[0], t[0], t[1])]
+});
+equations!(WeibullRate, positive(["rate", "shape"]), over(Support::POSITIVE), |_, row, t| {
+    [weibull(row[0], t[1], t[0])]
+});
 equations!(
     Ratio,
     positive(["ratio", "rate"]),
@@ -150,17 +141,19 @@ equations!(
     over(Support::whole(0.0, 3.0)),
     |_, row, p| [p[row[0] as usize].ln()]
 );
-equations!(pub Triangle, unit(), over(Support::between(0.0, 1.0)), |_, row, p| [
+equations!(pub Triangle, unit(), over(Support::between(0.0, 1.0)), |_, row, p| {
+[
     if row[0] < p[0].value() { (p[0].recip() * row[0]).ln() } else { ((-p[0] + 1.0).recip() * (1.0 - row[0])).ln() }
-]);
-equations!(Uniform, positive(["upper"]), over(Support::REAL).map(Term::with_limits), |_, _, t| [
-    0.0.into(),
-    0.0.into(),
-    t[0]
-]);
-equations!(pub ToTheSquare, Space::new().bounded("theta", 1.0, f64::INFINITY), over(Support::REAL).map(Term::with_limits), |_, _, t| [
+]
+});
+equations!(Uniform, positive(["upper"]), over(Support::REAL).map(Term::with_limits), |_, _, t| {
+    [0.0.into(), 0.0.into(), t[0]]
+});
+equations!(pub ToTheSquare, Space::new().bounded("theta", 1.0, f64::INFINITY), over(Support::REAL).map(Term::with_limits), |_, _, t| {
+[
     0.0.into(), t[0], t[0].square()
-]);
+]
+});
 
 pub const SHARES: &[&[f64]] = &[&[0.5], &[0.03], &[0.2], &[0.97]];
 const RATES: &[&[f64]] = &[&[1.0], &[0.3], &[4.0], &[30.0]];

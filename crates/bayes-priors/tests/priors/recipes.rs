@@ -147,18 +147,18 @@ equations!(
     [Term::family("y", Family::Normal)],
     |_, _, t| [t[0] + t[1], 1.0.into()]
 );
-equations!(Amplitude, positive(["rate", "height"]), over(Support::POSITIVE), |_, row, t| [t[1]
-    .ln()
-    - t[0] * row[0]]);
+equations!(Amplitude, positive(["rate", "height"]), over(Support::POSITIVE), |_, row, t| {
+    [t[1].ln() - t[0] * row[0]]
+});
 equations!(
     Window,
     Space::new().real("low").positive("width"),
     [Term::family("x", Family::Uniform)],
     |_, _, t| [t[0], t[0] + t[1]]
 );
-equations!(Endless, positive(["rate"]), over(Support::POSITIVE), |_, row, t| [(t[0] * row[0])
-    .ln_1p()
-    * -0.5]);
+equations!(Endless, positive(["rate"]), over(Support::POSITIVE), |_, row, t| {
+    [(t[0] * row[0]).ln_1p() * -0.5]
+});
 
 #[test]
 fn what_has_no_prior_is_refused_by_name() {

@@ -72,17 +72,19 @@ impl Rule {
         }
         let mut breaks: Vec<f64> = landmarks.to_vec();
         let mut finite = Some(range).filter(|range| range.width().is_finite());
+        let mut has_heavy_tail = false;
         if finite.is_none() {
             let found = locate::scan(range, false, landmarks, ln_f);
             breaks.extend(found.map(|found| found.best));
             finite = found.map(|found| found.hull).filter(|hull| hull.width().is_finite());
+            has_heavy_tail = found.is_some() && finite.is_none();
         }
         if let Some(rule) =
             finite.map(|range| panels::integrate(range, &breaks, ln_f)).transpose()?.flatten()
         {
             return Ok(rule);
         }
-        Ok(Self::from_table(tabulate(range, &breaks, ln_f)?))
+        Ok(Self::from_table(tabulate(range, &breaks, has_heavy_tail, ln_f)?))
     }
 
     /// Estimates the relative error of a rule on a continuous line, if the integrand is multiplied by
@@ -181,8 +183,18 @@ fn ln_marginal(x: &[f64], rest: &[Support], landmarks: &[f64], ln_f: &mut Integr
 }
 
 /// Hands an integral to the general integrator, one point at a time.
-fn tabulate(range: Interval, breaks: &[f64], ln_f: &mut Line) -> Result<Tabulated, Error> {
-    let table = Quadrature::over(range).breaks(breaks).depth(45.0).tabulate(|x| ln_f(&[x])[0])?;
+fn tabulate(
+    range: Interval,
+    breaks: &[f64],
+    has_heavy_tail: bool,
+    ln_f: &mut Line,
+) -> Result<Tabulated, Error> {
+    let mut quadrature = Quadrature::over(range).breaks(breaks).depth(45.0);
+    // A heavy tail leaves no deep valleys, so the breaks serve as starts and spare a slow scan.
+    for &x in breaks.iter().filter(|&&x| has_heavy_tail && range.low < x && x < range.high) {
+        quadrature = quadrature.near(x, 0.1 * x.abs().max(1e-12));
+    }
+    let table = quadrature.tabulate(|x| ln_f(&[x])[0])?;
     // A formula that overflows can cut short a tail that would have gone on for ever.
     for (x, towards) in
         [(table.quantile(1e-6), range.low), (table.upper_quantile(1e-6), range.high)]

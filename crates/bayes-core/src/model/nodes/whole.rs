@@ -35,7 +35,7 @@ pub(super) fn sum(range: Interval, landmarks: &[f64], ln_f: &mut Line) -> Result
     let mut tables = Vec::new();
     for (low, high) in [(hull.low, window.low - 1.0), (window.high + 1.0, hull.high)] {
         let rest = Interval::new(low - 0.5, high + 0.5).intersect(range);
-        let table = match (!rest.is_empty()).then(|| tabulate(rest, &[], ln_f)) {
+        let table = match (!rest.is_empty()).then(|| tabulate(rest, &[], false, ln_f)) {
             None | Some(Err(Error::Vanishes { .. })) => continue,
             Some(table) => table?,
         };
