@@ -15,6 +15,8 @@ use crate::Estimate;
 /// A parameter whose information falls by this factor in its root when others are unknown is lost
 /// in rounding.
 const SINGULAR: f64 = 1e11;
+/// The error in `u`, from rounding a parameter, at which it cannot be told from its limit.
+const UNRESOLVED: f64 = 1e-5;
 /// A parameter is tied to the others if not knowing them inflates its variance more than this.
 const TIED: f64 = 5.0;
 /// Points tried in the search for one at which the model is identified.
@@ -83,9 +85,16 @@ impl<'m> Geometry<'m> {
     /// information about one when the earlier are known and the later are not. Their sum is
     /// ½ ln det F.
     pub fn ln_roots(&self, u: &[f64], first: usize) -> Result<Vec<Estimate>, Error> {
-        let (information, theta) = (self.information(u)?, self.theta(u));
+        let theta = self.theta(u);
         let order: Vec<usize> = self.derived[first..].iter().rev().copied().collect();
-        let mut error = information.error() + self.rounding(&theta);
+        let rounding = self.rounding(&theta);
+        // So near a limit a density is mostly noise, which is slow to integrate and of no use.
+        if rounding > UNRESOLVED {
+            let what = "the Fisher information, this near to a parameter's limit,".into();
+            return Err(bayes_core::Error::NotANumber { what, at: theta }.into());
+        }
+        let information = self.information(u)?;
+        let mut error = information.error() + rounding;
         let mut roots = Vec::new();
         for (&j, value) in order.iter().zip(information.ln_pivots(&order)) {
             let loss = (information.ln_root(j) - value).exp();

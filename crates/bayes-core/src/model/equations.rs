@@ -309,9 +309,9 @@ fn for_rows<E: Equations, T: Real>(
     block: &Range<usize>,
     mut store: impl FnMut(usize, usize, T),
 ) -> usize {
-    let mut len = 0;
-    for i in 0..block.end.saturating_sub(block.start).min(BLOCK) {
-        let outputs = model.outputs(term, rows.row(block.start + i), theta);
+    let (mut len, start, row) = (0, block.start, rows.row(0));
+    for i in 0..block.end.saturating_sub(start).min(BLOCK) {
+        let outputs = model.outputs(term, row.moved_to(start + i), theta);
         len = outputs.len;
         let [first, second, third] = outputs.values;
         store(0, i, first);

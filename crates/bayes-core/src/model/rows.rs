@@ -45,7 +45,8 @@ impl Rows {
     /// Returns one row.
     #[inline(always)]
     pub fn row(&self, index: usize) -> Row<'_> {
-        Row { columns: &self.columns, index }
+        let column = |k: usize| self.columns.get(k).map_or(&[][..], Vec::as_slice);
+        Row { first: [column(0), column(1), column(2), column(3)], columns: &self.columns, index }
     }
 }
 
@@ -53,8 +54,18 @@ impl Rows {
 /// covariates in the order in which the [`Term`](super::Term) names them.
 #[derive(Debug, Clone, Copy)]
 pub struct Row<'a> {
+    /// Held by value, so that a loop over rows keeps them in registers and can be vectorised.
+    first: [&'a [f64]; 4],
     columns: &'a [Vec<f64>],
     index: usize,
+}
+
+impl Row<'_> {
+    /// Returns another row of the same table.
+    #[inline(always)]
+    pub(super) fn moved_to(self, index: usize) -> Self {
+        Self { index, ..self }
+    }
 }
 
 impl Index<usize> for Row<'_> {
@@ -62,6 +73,6 @@ impl Index<usize> for Row<'_> {
 
     #[inline(always)]
     fn index(&self, column: usize) -> &f64 {
-        &self.columns[column][self.index]
+        if column < 4 { &self.first[column][self.index] } else { &self.columns[column][self.index] }
     }
 }

@@ -173,6 +173,8 @@ struct Frontier {
     distance: f64,
     value: f64,
     slope: f64,
+    /// Whether the model itself fails just beyond, rather than its digits.
+    is_abrupt: bool,
 }
 
 impl Frontier {
@@ -194,13 +196,22 @@ impl Frontier {
                 Err(_) => bad = middle,
             }
         }
+        let is_abrupt = good < bad
+            && matches!(
+                along(bad),
+                Err(Error::Negative { .. } | Error::Argument { .. } | Error::Unidentified { .. })
+            );
         // Just short of a failure, digits may have gone unnoticed.
-        if good < bad {
-            good *= 0.9;
-            value = along(good).map_or(f64::NAN, |sample| sample.value);
+        if good < bad
+            && let Ok(sample) = along(0.9 * good)
+        {
+            (good, value) = (0.9 * good, sample.value);
         }
-        let inner = along(0.75 * good).map_or(f64::NAN, |sample| sample.value);
-        Self { distance: good, value, slope: (value - inner) / (0.25 * good) }
+        let slope = match along(0.75 * good) {
+            Ok(inner) => (value - inner.value) / (0.25 * good),
+            Err(_) => (value - factor.at_centre.value) / good,
+        };
+        Self { distance: good, value, slope, is_abrupt }
     }
 
     /// Continues the factor in a straight line to `distance`, where it failed with `error`, if that
@@ -213,11 +224,8 @@ impl Frontier {
     ) -> Result<(f64, f64), Error> {
         const FAR: f64 = 8.0;
         let is_far = self.distance > FAR || (self.value - factor.at_centre.value).abs() > FAR;
-        match error {
-            _ if !self.slope.is_finite() || distance < self.distance => {}
-            Error::Negative { .. } | Error::Argument { .. } | Error::Unidentified { .. }
-                if !is_far => {}
-            _ => return Ok((self.value + self.slope * (distance - self.distance), self.slope)),
+        if self.slope.is_finite() && distance >= self.distance && (is_far || !self.is_abrupt) {
+            return Ok((self.value + self.slope * (distance - self.distance), self.slope));
         }
         // Where the data say nothing, so does the prior.
         if matches!(error, Error::Unidentified { .. }) {

@@ -85,6 +85,25 @@ fn a_table_stays_right_beyond_the_reach_of_the_information() {
     assert_close(ratio(&coin, &[1.0 - 2.0_f64.powi(-50)], &[2.0_f64.powi(-50)]), 0.0, 1e-4);
 }
 
+equations!(
+    Angular,
+    Space::new().bounded("a", -0.75, 0.75),
+    over(Support::between(-1.0, 1.0)),
+    |_, row, t| { [(t[0] * row[0] + 0.375 * (1.0 + row[0] * row[0])).ln()] }
+);
+
+#[test]
+fn a_density_that_cancels_at_a_limit_still_has_a_prior_there() {
+    // F grows as the inverse root of the distance to the limit.
+    let prior = reference(&Angular).unwrap();
+    assert_close(
+        ratio(&prior, &[0.75 - 0.5_f64.powi(50)], &[0.75 - 0.5_f64.powi(26)]),
+        6.0 * 2.0_f64.ln(),
+        0.02,
+    );
+    assert_eq!(prior.mass(), Mass::Proper);
+}
+
 #[test]
 fn a_signal_over_a_background_is_anchored() {
     assert_eq!(reference(&OnOff).err(), Some(Error::NeedsAnchor));
@@ -137,7 +156,7 @@ fn a_peak_fit_of_five_parameters_has_a_prior_everywhere() {
     // Unlike Jeffreys' prior, it does not vanish with the signal.
     assert!(ratio(&prior, &[1e-6, 60.0, 5.0, 0.4, 0.2], &anchor) > 0.0);
     for far in [[1e30, 1e-30, 2.0 + 1e-14, 1e-30, 60.0], [1e-300, 1e300, 5.0, 1e30, -60.0]] {
-        assert!(ratio(&prior, &far, &anchor).is_finite());
+        assert!(ratio(&prior, &far, &anchor).is_finite(), "{far:?}");
     }
 }
 

@@ -31,7 +31,7 @@ pub(super) fn of_curve(curve: &Curve, count: usize) -> Result<(Vec<Vec<f64>>, f6
         let (term, integral) = (term.name().into(), ln_total.exp());
         return Err(Error::NotNormalised { term, integral, at: curve.site.point() });
     }
-    let scores = Scores::settled(curve, &rule)?;
+    let (scores, noise) = Scores::settled(curve, &rule)?;
 
     // Digits go to a large logarithm, to a large mean score, and where the doubles are too sparse
     // for a narrow density.
@@ -48,7 +48,7 @@ pub(super) fn of_curve(curve: &Curve, count: usize) -> Result<(Vec<Vec<f64>>, f6
         .fold(ln_total.abs().max(sparseness), f64::max);
     let factor =
         if term.law == Law::Intensity { (0.5 * ln_total).exp() } else { (count as f64).sqrt() };
-    Ok((scaled(scores.columns, factor), INTEGRATION + f64::EPSILON * loss))
+    Ok((scaled(scores.columns, factor), INTEGRATION + noise + f64::EPSILON * loss))
 }
 
 /// The scores ∇ ln f at the points of a rule.
@@ -63,7 +63,8 @@ struct Scores {
 impl Scores {
     /// Starts from a rule for the density. The scores may vary where that does not, as at a peak of no
     /// height; then the rule is made again for the density times their emphasis, until it settles.
-    fn settled(curve: &Curve, rule: &Rule) -> Result<Self, Error> {
+    /// Returns the last rule's error too.
+    fn settled(curve: &Curve, rule: &Rule) -> Result<(Self, f64), Error> {
         let slopes = slopes_at(curve, rule.points.clone());
         let mut scores = Self::new(curve, &slopes, &rule.weights);
         let is_finite =
@@ -71,7 +72,7 @@ impl Scores {
         if is_finite
             && rule.error_with(&scores.emphasis(&slopes, rule.weights.len())) < 10.0 * INTEGRATION
         {
-            return Ok(scores);
+            return Ok((scores, rule.error));
         }
         for _ in 0..MOST_PASSES {
             let ln_integrand = &mut |points: Vec<Vec<f64>>| {
@@ -84,14 +85,15 @@ impl Scores {
                 ln_f
             };
             let rule = Rule::new(&curve.supports, &curve.landmarks, ln_integrand);
-            let Rule { points, mut weights, .. } = rule.map_err(|cause| curve.explain(cause))?;
+            let Rule { points, mut weights, error, .. } =
+                rule.map_err(|cause| curve.explain(cause))?;
             let slopes = slopes_at(curve, points);
             let emphasis = scores.emphasis(&slopes, weights.len());
             weights.iter_mut().zip(emphasis).for_each(|(weight, emphasis)| *weight /= emphasis);
             let next = Self::new(curve, &slopes, &weights);
             let mut spreads = next.spreads.iter().zip(&scores.spreads);
             if !spreads.any(|(new, old)| *new > 4.0 * old || *old > 4.0 * new) {
-                return Ok(next);
+                return Ok((next, error));
             }
             scores = next;
         }

@@ -30,6 +30,8 @@ pub(super) struct Rule {
     /// They sum to one.
     pub weights: Vec<f64>,
     pub ln_total: f64,
+    /// The relative error that noise in the integrand adds.
+    pub error: f64,
     /// Parts of the range that the general integrator covered.
     tables: Vec<Tabulated>,
 }
@@ -105,12 +107,24 @@ impl Rule {
     fn from_weights(points: Vec<f64>, mut weights: Vec<f64>, ln_scale: f64) -> Self {
         let total = simd::sum(&weights);
         weights.iter_mut().for_each(|weight| *weight *= 1.0 / total);
-        Self { points: vec![points], weights, ln_total: ln_scale + total.ln(), tables: Vec::new() }
+        Self {
+            points: vec![points],
+            weights,
+            ln_total: ln_scale + total.ln(),
+            error: 0.0,
+            tables: Vec::new(),
+        }
     }
 
     fn from_table(table: Tabulated) -> Self {
         let (points, weights) = table.nodes().iter().map(|node| (node.x, node.weight)).unzip();
-        Self { points: vec![points], weights, ln_total: table.ln_integral(), tables: vec![table] }
+        Self {
+            points: vec![points],
+            weights,
+            ln_total: table.ln_integral(),
+            error: 0.0,
+            tables: vec![table],
+        }
     }
 }
 

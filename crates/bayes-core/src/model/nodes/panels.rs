@@ -21,6 +21,8 @@ const MOST_ROUNDS: usize = 26;
 const MOST_PANELS: usize = 400;
 /// The share of the total that a panel's last Chebyshev coefficients may amount to.
 const TOLERANCE: f64 = 1e-10;
+/// The largest error that is put down to an integrand's own rounding.
+const NOISE: f64 = 1e-4;
 
 /// The rule on (0, 1).
 struct Basis {
@@ -75,6 +77,7 @@ pub(super) fn integrate(
     }
 
     let (mut points, mut values, mut panels) = (Vec::new(), Vec::new(), Vec::<Panel>::new());
+    let mut earlier = (0, f64::INFINITY);
     for _ in 0..MOST_ROUNDS {
         let start = points.len();
         pending.iter().for_each(|&span| points.extend(places(basis, span)));
@@ -122,9 +125,13 @@ pub(super) fn integrate(
         let scale = |panel: &Panel| (panel.top - top).exp();
         let total: f64 = panels.iter().map(|panel| scale(panel) * panel.mass).sum();
         let excess = |panel: &Panel| scale(panel) * (panel.error - panel.noise * panel.mass);
-        let rough = panels.extract_if(.., |panel| !(excess(panel) <= TOLERANCE * total));
-        pending = rough.flat_map(|panel| cut(panel.span, PIECES)).collect();
-        if pending.is_empty() {
+        let is_rough = |panel: &Panel| !(excess(panel) <= TOLERANCE * total);
+        let rough = || panels.iter().filter(|panel| is_rough(panel));
+        let (count, error) = (rough().count(), rough().map(excess).sum::<f64>() / total);
+        // Cutting isolates a kink or a jump, but noise spreads to every piece and grows no smaller.
+        let is_noise = count >= (2 * earlier.0).max(6)
+            && (0.5 * earlier.1..NOISE.min(4.0 * earlier.1)).contains(&error);
+        if count == 0 || is_noise {
             panels.sort_by(|a, b| a.span.low.total_cmp(&b.span.low));
             let (mut kept, mut weights) = (Vec::new(), Vec::new());
             for panel in panels.iter().filter(|panel| scale(panel) > 0.0) {
@@ -133,8 +140,13 @@ pub(super) fn integrate(
                 kept.extend_from_slice(&points[own.clone()]);
                 weights.extend(values[own].iter().zip(basis.weights).map(|(f, w)| f * w * factor));
             }
-            return Ok((total > 0.0).then(|| Rule::from_weights(kept, weights, top)));
+            return Ok(
+                (total > 0.0).then(|| Rule { error, ..Rule::from_weights(kept, weights, top) })
+            );
         }
+        earlier = (count, error);
+        let rough = panels.extract_if(.., |panel| is_rough(panel));
+        pending = rough.flat_map(|panel| cut(panel.span, PIECES)).collect();
         if panels.len() + pending.len() > MOST_PANELS || pending.iter().any(|span| span.is_empty())
         {
             break;
