@@ -1,0 +1,106 @@
+//! Seconds to 4000 effective draws, on one thread, for generated regressions with the shapes of four
+//! in posteriordb. Ours are those of the whole process; CmdStan's leave out its compilation, its
+//! start and its diagnostics.
+
+use std::{fs, path::Path, process::Command};
+
+use bayes_core::random::stream;
+use bayes_mcmc::{Draws, ndarray::Axis};
+use benches::{Outcome, Peer, Table, alternate, bayes, effective_draws, output, seconds};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use serde_json::json;
+
+const ESS: f64 = 4000.0;
+const CHAINS: usize = 4;
+/// Half of CmdStan's default, which is ample here and favours it.
+const WARM_UP: usize = 500;
+
+/// A name, the rows, the predictors, their mean in units of their spread, and their correlation.
+const SHAPES: [(&str, usize, usize, f64, f64); 4] = [
+    ("regression like kidiq", 434, 1, 6.7, 0.0),
+    ("regression like earnings", 1192, 2, 17.0, 0.7),
+    ("regression like nes", 1330, 8, 2.0, 0.1),
+    ("regression like sblrc", 100, 5, 0.0, 0.8),
+];
+
+pub fn compare(table: &Table) -> Outcome {
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path();
+    for (job, rows, predictors, offset, correlation) in SHAPES {
+        if !table.has(job, &Peer::CMDSTAN) {
+            continue;
+        }
+        write_inputs(folder, rows, predictors, offset, correlation)?;
+        let ours = |seed| {
+            let arguments =
+                format!("model model.toml --data data.csv --threads 1 --ess {ESS} --seed {seed}");
+            let mut command = bayes()?;
+            let (printed, spent) =
+                seconds(|| output(command.current_dir(folder).args(arguments.split(' '))));
+            printed.map(|_| spent)
+        };
+        let is_dense = stan(folder, "dense_e", 9)? < stan(folder, "diag_e", 9)?;
+        let metric = if is_dense { "dense_e" } else { "diag_e" };
+        let costs = alternate(3, ours, |seed| stan(folder, metric, seed))?;
+        table.row(job, &format!("CmdStan {metric}"), costs, 5.0);
+    }
+    Ok(())
+}
+
+fn write_inputs(
+    folder: &Path,
+    rows: usize,
+    predictors: usize,
+    offset: f64,
+    correlation: f64,
+) -> Outcome {
+    let mut rng = stream(1, 0);
+    let mut noise = || rng.sample::<f64, _>(StandardNormal);
+    let (mut x, mut y) = (Vec::<Vec<f64>>::new(), Vec::new());
+    let each = |part: fn(usize) -> String| (1..=predictors).map(part).collect::<String>();
+    let mut csv = format!("y{}", each(|k| format!(",x{k}")));
+    for row in 0..rows {
+        let common = offset + correlation.sqrt() * noise();
+        x.push((0..predictors).map(|_| common + (1.0 - correlation).sqrt() * noise()).collect());
+        y.push(1.0 + 0.5 * x[row].iter().sum::<f64>() + noise());
+        csv.push_str(&format!("\n{}", y[row]));
+        csv.extend(x[row].iter().map(|x| format!(",{x}")));
+    }
+    let model = format!(
+        "[parameters]\nb0.prior = 'flat'\n{}sigma = {{ min = 0, prior = 'flat' }}\n\
+         [observations]\ny = 'normal(b0{}, sigma)'",
+        each(|k| format!("b{k}.prior = 'flat'\n")),
+        each(|k| format!(" + b{k}*x{k}")),
+    );
+    fs::write(folder.join("model.toml"), model)?;
+    fs::write(folder.join("data.csv"), csv)?;
+    Ok(fs::write(
+        folder.join("data.json"),
+        json!({"N": rows, "K": predictors, "x": x, "y": y}).to_string(),
+    )?)
+}
+
+/// Warm-up is paid once, and sampling for as long as the target needs.
+fn stan(folder: &Path, metric: &str, seed: u64) -> Outcome<f64> {
+    let arguments = format!(
+        "sample num_chains={CHAINS} num_warmup={WARM_UP} algorithm=hmc metric={metric} \
+         data file=data.json random seed={seed} output file=chain.csv refresh=0"
+    );
+    let mut command = Command::new(Peer::stan_program("regression")?);
+    let printed = output(command.current_dir(folder).args(arguments.split(' ')))?;
+    let (mut warm_up, mut sampling) = (0.0, 0.0);
+    for line in printed.lines() {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [.., spent, "seconds", "(Warm-up)"] => warm_up += spent.parse::<f64>()?,
+            [.., spent, "seconds", "(Sampling)"] => sampling += spent.parse::<f64>()?,
+            _ => {}
+        }
+    }
+    let files: Vec<_> = (1..=CHAINS).map(|k| folder.join(format!("chain_{k}.csv"))).collect();
+    let draws = Draws::read_stan_csv(&files)?;
+    let (kept, names): (Vec<_>, Vec<_>) =
+        draws.names().iter().enumerate().filter(|it| it.1 != "lp__").unzip();
+    let parameters = Draws::new(names, draws.to_array().select(Axis(2), &kept).view())?;
+    Ok(warm_up + sampling * ESS / effective_draws(&parameters)?)
+}
