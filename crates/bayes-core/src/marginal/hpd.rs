@@ -128,8 +128,16 @@ impl<'a> Profile<'a> {
         let slopes = turns.iter().chain([&support.high]).map(|&x| {
             let (left, right) = (before, point(x));
             before = right;
-            let (foot, top) =
+            let (mut foot, mut top) =
                 if left.height < right.height { (left, right) } else { (right, left) };
+            // A pole at an end may lie so far out that the shape has no valley before it.
+            let is_end = top.x == support.low || top.x == support.high;
+            if is_end
+                && foot.height.is_finite()
+                && law.ln_pdf(top.x.midpoint(foot.x)) < foot.height - 1e-3
+            {
+                (foot, top) = (Point { height: f64::NEG_INFINITY, ..top }, foot);
+            }
             Slope { foot, top, last: None }
         });
         Self { law, slopes: slopes.collect(), pieces: Vec::with_capacity(1) }

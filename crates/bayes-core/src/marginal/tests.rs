@@ -87,6 +87,16 @@ fn an_angle_is_summarised_across_zero() {
 }
 
 #[test]
+fn a_pole_far_out_in_the_tail_leaves_the_region_alone() {
+    for side in [-1.0, 1.0] {
+        let peak = table(Interval::new(-1.0, 1.0), |x| {
+            -0.5 * (x / 0.05).powi(2) - 0.5 * (side * x).ln_1p()
+        });
+        assert_pieces(&peak.hpd(Level::from_sigmas(2.0).unwrap()), &[[-0.1, 0.1]], 0.002);
+    }
+}
+
+#[test]
 fn a_plateau_is_trimmed_to_the_level() {
     let stepped = table(Interval::UNIT, |x| if x < 0.5 { 0.0 } else { 3.0_f64.ln() });
     assert_pieces(&stepped.hpd(level(0.9)), &[[0.2, 1.0]], 1e-6);
