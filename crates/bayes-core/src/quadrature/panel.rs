@@ -91,12 +91,15 @@ impl Panel {
     #[inline(always)]
     fn below_top<const N: usize>(&self, places: [f64; N]) -> [f64; N] {
         let stretch = 2.0 / self.span.width();
-        let t = places.map(|u| (u - self.span.low) * stretch - 1.0);
-        let (mut next, mut after) = ([0.0; N], [0.0; N]);
+        let (mut t, mut next, mut after) = (places, [0.0; N], [0.0; N]);
+        t.iter_mut().for_each(|u| *u = (*u - self.span.low) * stretch - 1.0);
         for coefficient in self.series[1..].iter().rev() {
-            (next, after) = (from_fn(|i| 2.0 * t[i] * next[i] + (coefficient - after[i])), next);
+            for i in 0..N {
+                (next[i], after[i]) = (2.0 * t[i] * next[i] + (coefficient - after[i]), next[i]);
+            }
         }
-        from_fn(|i| t[i] * next[i] + (self.series[0] - after[i]))
+        (0..N).for_each(|i| next[i] = t[i] * next[i] + (self.series[0] - after[i]));
+        next
     }
 
     /// The integral over `part` of the panel.
@@ -122,28 +125,36 @@ impl Panel {
         let [points, weights] = &*RULE;
         let mut pending = [part; CELL_HALVINGS];
         let mut count = 1;
-        while count > 0 {
-            count -= 1;
-            let span = pending[count];
-            let places = points.map(|t| span.low + span.width() * t);
-            let mut logs = self.below_top(places);
-            let (least, most) =
-                logs.iter().fold((logs[0], logs[0]), |(a, b), &x| (a.min(x), b.max(x)));
-            // The outermost points lie a little inside, so the true top may be higher.
-            if !matters(span, self.top + most + 0.02 * (most - least)) {
-                continue;
-            }
-            let middle = span.low.midpoint(span.high);
-            let divisible = count + 2 <= CELL_HALVINGS && span.low < middle && middle < span.high;
-            if divisible && (most - least > CELL_RANGE || span.width() > widest) {
-                pending[count] = Interval::new(middle, span.high);
-                pending[count + 1] = Interval::new(span.low, middle);
-                count += 2;
-            } else {
-                logs.iter_mut().for_each(|log| *log += self.top);
-                simd::exp(&mut logs);
-                visit(&Cell { places, weights: from_fn(|i| logs[i] * weights[i] * span.width()) });
-            }
-        }
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                while count > 0 {
+                    count -= 1;
+                    let span = pending[count];
+                    let mut cell = Cell { places: *points, weights: *weights };
+                    cell.places.iter_mut().for_each(|t| *t = span.low + span.width() * *t);
+                    let logs = self.below_top(cell.places);
+                    let (least, most) =
+                        logs.iter().fold((logs[0], logs[0]), |(a, b), &x| (a.min(x), b.max(x)));
+                    // The outermost points lie a little inside, so the true top may be higher.
+                    if !matters(span, self.top + most + 0.02 * (most - least)) {
+                        continue;
+                    }
+                    let middle = span.low.midpoint(span.high);
+                    let divisible =
+                        count + 2 <= CELL_HALVINGS && span.low < middle && middle < span.high;
+                    if divisible && (most - least > CELL_RANGE || span.width() > widest) {
+                        pending[count] = Interval::new(middle, span.high);
+                        pending[count + 1] = Interval::new(span.low, middle);
+                        count += 2;
+                    } else {
+                        for (weight, log) in cell.weights.iter_mut().zip(&logs) {
+                            *weight *= span.width() * simd::scalar::exp(self.top + log);
+                        }
+                        visit(&cell);
+                    }
+                }
+            },
+        );
     }
 }

@@ -7,7 +7,9 @@ use super::{
     panel::Panel,
     table::{LEAST_DECAY, Table},
 };
-use crate::{Interval, Shape, Univariate, marginal::running_masses, solve};
+use crate::{
+    Interval, Shape, Univariate, marginal::running_masses, solve, special::normal_quantile,
+};
 
 /// A continuous distribution made by [`Quadrature::tabulate`](super::Quadrature::tabulate).
 ///
@@ -176,13 +178,29 @@ impl Tabulated {
             } else {
                 self.below.partition_point(|&below| below < mass)
             };
-            let span = self.table.panels[after.clamp(1, self.table.panels.len()) - 1].span;
-            solve::rising_root(span, span.low.midpoint(span.high), 1e-8 * span.width(), |u| {
-                let beyond = self.tail_mass(u, upper);
-                (sign * (beyond / mass).ln(), Some(self.table.at(u).exp() / beyond))
-            })
+            self.point_in(after.clamp(1, self.table.panels.len()) - 1, mass, upper)
         };
         self.table.axis.at(u).0
+    }
+
+    /// The coordinate of that point, which lies in panel `i`.
+    fn point_in(&self, i: usize, mass: f64, upper: bool) -> f64 {
+        let (panel, sign) = (&self.table.panels[i], if upper { -1.0 } else { 1.0 });
+        let (span, masses) = (panel.span, if upper { &self.above } else { &self.below });
+        // In normal scores, a tail is nearly a straight line.
+        let [first, last, wanted] = [masses[i], masses[i + 1], mass].map(normal_quantile);
+        let guess = span.low + span.width() * (wanted - first) / (last - first);
+        let mut known: Option<(f64, f64)> = None;
+        solve::rising_root(span, guess, 1e-8 * span.width(), |u| {
+            // A short step is cheaper to add than the tail is to integrate, unless it cancels.
+            let stepped = known.and_then(|(from, beyond)| {
+                let step = panel.mass(Interval::new(from.min(u), from.max(u)));
+                Some(beyond + sign * step.copysign(u - from)).filter(|&now| now > 0.3 * beyond)
+            });
+            let beyond = stepped.unwrap_or_else(|| self.tail_mass(u, upper));
+            known = Some((u, beyond));
+            (sign * (beyond / mass).ln(), Some(panel.at(u).exp() / beyond))
+        })
     }
 }
 
