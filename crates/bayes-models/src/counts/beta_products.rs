@@ -92,7 +92,7 @@ pub(super) fn quotient(numerator: Shapes, denominator: Shapes) -> Result<Tabulat
     // At 1 the upper ends of both variables meet, which leaves a kink or a logarithmic spike.
     quadrature.breaks(&[1.0]).tolerance(TOLERANCE).tabulate(|ratio| {
         let (shallow, deep) = if ratio > 1.0 { (&top, &bottom) } else { (&bottom, &top) };
-        let gap = ratio.ln().abs();
+        let gap = ratio.ln().abs().max(f64::EPSILON);
         let overlap = shallow.overlap(Interval::POSITIVE, shallow.mean, deep.mean - gap, deep.sd);
         overlap.ln_inner(|depth| (shallow.ln_pdf)(depth) + (deep.ln_pdf)(depth + gap)) - ratio.ln()
     })

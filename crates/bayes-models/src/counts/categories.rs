@@ -185,6 +185,18 @@ mod tests {
     }
 
     #[test]
+    fn a_generalised_dirichlet_prior_is_updated_share_by_share() {
+        let prior = GeneralisedDirichlet::new(&[2.0, 1.0], &[3.0, 4.0]).unwrap();
+        let posterior =
+            Categories::new([1.0, 5.0, 2.0]).generalised_dirichlet(prior).posterior().unwrap();
+        assert_close(
+            posterior.marginal("p[2]").unwrap().mean().unwrap(),
+            10.0 / 13.0 * 6.0 / 12.0,
+            1e-7,
+        );
+    }
+
+    #[test]
     fn every_prior_has_joint_draws_and_checks() {
         for prior in [PriorChoice::Overall, PriorChoice::Reference] {
             let posterior =

@@ -231,6 +231,12 @@ mod tests {
     }
 
     #[test]
+    fn two_empty_samples_give_a_factor_that_is_its_own_inverse() {
+        let factor = marginal(Efficiency::new(0.0, 0.0).versus(0.0, 0.0), "scale_factor");
+        assert_close(factor.quantile(0.1) * factor.quantile(0.9), 1.0, 1e-6);
+    }
+
+    #[test]
     fn impossible_counts_are_refused() {
         for analysis in [
             Efficiency::new(51.0, 50.0),

@@ -12,7 +12,8 @@ use crate::Error;
 const TOLERANCE: f64 = 1e-7;
 /// A rule reaches to tails of these masses. The upper one matters to variances that barely exist.
 const TAILS: [f64; 2] = [1e-11, 1e-24];
-const MOST_HALVINGS: i32 = 10;
+const SMOOTH_HALVINGS: i32 = 2;
+const MOST_HALVINGS: i32 = 8;
 const MOST_POINTS: usize = 1 << 24;
 
 /// The marginals of the scales, in standard units.
@@ -56,16 +57,22 @@ impl ScaleMarginals {
     /// The trapezoidal rule in the logarithms converges exponentially, and so needs far fewer points
     /// than the marginals' own rules. Its steps are halved until it has their mass.
     pub fn rule(&self, model: &Hierarchy) -> Result<Vec<(Scales, f64)>, Error> {
-        let between = refine(|halvings| {
+        let between = refine(SMOOTH_HALVINGS, |halvings| {
             let nodes = trapezoid(&self.between, halvings);
             (
                 nodes.iter().map(|node| node.weight * self.between.pdf(node.x)).sum(),
                 nodes.len(),
                 nodes,
             )
-        })?;
+        });
+        // A prior with a kink spoils that, and leaves the marginal's own rule.
+        let between = between.unwrap_or_else(|_| {
+            let length =
+                |node: Node| Node { weight: node.weight / self.between.pdf(node.x), ..node };
+            self.between.nodes().into_iter().map(length).filter(|node| node.weight > 0.0).collect()
+        });
         let typical = self.between.quantile(0.5);
-        refine(|halvings| {
+        refine(MOST_HALVINGS, |halvings| {
             let within = self
                 .within
                 .as_ref()
@@ -89,10 +96,10 @@ impl ScaleMarginals {
 }
 
 /// Returns the first rule whose mass is one. `rule` gives the mass, the points tried, and the rule.
-fn refine<T>(rule: impl Fn(i32) -> (f64, usize, T)) -> Result<T, Error> {
-    let mut rules = (0..=MOST_HALVINGS).map(rule).take_while(|rule| rule.1 < MOST_POINTS);
+fn refine<T>(most: i32, rule: impl Fn(i32) -> (f64, usize, T)) -> Result<T, Error> {
+    let mut rules = (0..=most).map(rule).take_while(|rule| rule.1 < MOST_POINTS);
     let what = "the grid over the standard deviations".into();
-    let stuck = bayes_core::Error::NoConvergence { what, limit: MOST_HALVINGS as usize };
+    let stuck = bayes_core::Error::NoConvergence { what, limit: most as usize };
     Ok(rules.find(|rule| (rule.0 - 1.0).abs() < 3.0 * TOLERANCE).ok_or(stuck)?.2)
 }
 

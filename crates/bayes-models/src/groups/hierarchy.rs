@@ -1,6 +1,6 @@
 //! The model in standard units, with every mean integrated out in closed form.
 
-use bayes_core::{Interval, quadrature::Quadrature, random::Stream};
+use bayes_core::{Interval, Shape, quadrature::Quadrature, random::Stream};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -159,10 +159,13 @@ impl Hierarchy {
     pub fn over_between(&self, within: f64) -> Quadrature {
         let relative_width = (0.5 / self.layout.groups.len() as f64).sqrt();
         let mut hints = vec![self.rough_scales().between, within * self.classes[0].factor.sqrt()];
+        let mut over = Quadrature::over(self.between_range());
         if let Between::Stated(prior) = &self.priors.between {
+            if let Shape::Peak(mode) = prior.law.shape() {
+                over = over.breaks(&[mode / self.layout.unit]);
+            }
             hints.push(prior.law.upper_quantile(0.5 * prior.law.sf(0.0)) / self.layout.unit);
         }
-        let over = Quadrature::over(self.between_range());
         hints.into_iter().fold(over, |over, at| over.near(at, relative_width * at))
     }
 

@@ -70,7 +70,7 @@ fn two_stage_draws_and_gibbs_both_follow_the_quadrature() {
     let unbalanced = groups(&simulated(&[1, 3, 8, 2, 5], 0.7, 2)).difference("1", "2");
     let stated = |groups: Groups| {
         groups
-            .between_prior("gamma(9, 30)".parse().unwrap())
+            .between_prior("laplace(0.3, 0.1)".parse().unwrap())
             .mean_prior("normal(1, 0.5)".parse().unwrap())
     };
     for groups in [

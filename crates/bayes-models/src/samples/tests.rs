@@ -260,6 +260,7 @@ proptest! {
                 let unit = match name { "shape" => 1.0, "rate" => unit.recip(), _ => unit };
                 assert_close(scaled.median(), unit * plain.median(), 1e-7);
                 assert_close(scaled.upper_limit(level(0.6)), unit * plain.upper_limit(level(0.6)), 1e-7);
+                assert_close(scaled.hpd(level(0.6)).pieces[0].high, unit * plain.hpd(level(0.6)).pieces[0].high, 1e-5);
                 assert_close(scaled.sd().unwrap_or(0.0), unit * plain.sd().unwrap_or(0.0), 1e-7);
             }
         }

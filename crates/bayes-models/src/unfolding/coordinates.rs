@@ -9,6 +9,8 @@ use bayes_mcmc::{Draws, Sampler};
 use super::{Response, Roughness, Smoothing, Unfolding, folding::Folding, shares::Powers};
 use crate::{Error, Sampling};
 
+/// Where the softplus bends, in the root of an observed count: one standard deviation above zero.
+const KNEE: f64 = 0.5;
 /// Steps towards the strength that meets a target, each of which may change it by this factor.
 const CALIBRATION_STEPS: usize = 60;
 const TRUSTED_FACTOR: f64 = 4.0;
@@ -62,9 +64,9 @@ fn run(
     sampling: &Sampling,
 ) -> Result<Draws, bayes_mcmc::Error> {
     let (size, rough) = (folding.bins.len(), folding.rough_truth());
-    let knee: f64 = std::env::var("KNEE").map_or(0.5, |k| k.parse().unwrap());
+
     let scales: Vec<f64> =
-        folding.efficiencies.iter().map(|efficiency| knee / efficiency.sqrt()).collect();
+        folding.efficiencies.iter().map(|efficiency| KNEE / efficiency.sqrt()).collect();
     let start: Vec<f64> =
         rough.iter().zip(&scales).map(|(truth, scale)| truth.sqrt() / scale).collect();
 
