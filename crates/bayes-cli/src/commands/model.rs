@@ -4,7 +4,7 @@ mod fit;
 pub mod load;
 mod prior;
 
-pub use load::{Loaded, Observed};
+pub use load::{Loaded, Observed, load};
 
 use crate::failure::Outcome;
 
