@@ -60,20 +60,6 @@ impl Peer {
     pub fn file(name: &str) -> PathBuf {
         Path::new(env!("CARGO_MANIFEST_DIR")).join("peers").join(name)
     }
-
-    /// Compiles `benches/peers/NAME.stan`, unless that is done, and returns the program's path.
-    pub fn stan_program(name: &str) -> Outcome<PathBuf> {
-        let folder = beside_this_program("stan")?;
-        std::fs::create_dir_all(&folder)?;
-        let file = format!("{name}.stan");
-        let source = std::fs::read(Self::file(&file))?;
-        if std::fs::read(folder.join(&file)).ok().as_ref() != Some(&source) {
-            std::fs::write(folder.join(&file), source)?;
-        }
-        let program = folder.join(name);
-        output(Command::new("make").current_dir(env::var("CMDSTAN")?).arg(&program))?;
-        Ok(program)
-    }
 }
 
 /// Returns the interpreter that `PYTHON` names, or else `python3`.

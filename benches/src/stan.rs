@@ -20,6 +20,12 @@ pub struct Stan {
 }
 
 impl Stan {
+    /// Tries both metrics on `data.json` in `folder`, and returns the faster.
+    pub fn at_its_best(model: &'static str, warm_up: usize, folder: &Path) -> Outcome<Self> {
+        let [diagonal, dense] = ["diag_e", "dense_e"].map(|metric| Self { model, metric, warm_up });
+        Ok(if dense.seconds(folder, 9)? < diagonal.seconds(folder, 9)? { dense } else { diagonal })
+    }
+
     /// Samples 4 × 1000 draws on one thread, given `data.json` in `folder`, and returns the seconds to
     /// the target by CmdStan's own clock, which leaves out compilation and start-up.
     pub fn seconds(self, folder: &Path, seed: u64) -> Outcome<f64> {

@@ -46,13 +46,22 @@ impl Table {
     /// Tells whether `peer` is installed. If not, prints the job as skipped, with the remedy.
     pub fn has(&self, job: &str, peer: &Peer) -> bool {
         let found = peer.is_installed();
-        if !found && self.json {
-            let row = json!({"suite": self.suite, "job": job, "peer": peer.name, "skipped": peer.install});
-            println!("{row}");
-        } else if !found {
-            println!("{job:<36} {:<24} skipped; install it: {}", peer.name, peer.install);
+        if !found {
+            self.skip(job, peer.name, peer.install);
         }
         found
+    }
+
+    /// Prints a job as skipped, with how to `install` its peer.
+    pub fn skip(&self, job: &str, peer: &str, install: &str) {
+        if self.json {
+            println!(
+                "{}",
+                json!({"suite": self.suite, "job": job, "peer": peer, "skipped": install})
+            );
+        } else {
+            println!("{job:<36} {peer:<24} skipped; install it: {install}");
+        }
     }
 }
 

@@ -57,10 +57,7 @@ fn main() -> Outcome {
         let (printed, spent) = seconds(|| output(&mut command));
         printed.map(|_| spent)
     };
-    let [diagonal, dense] =
-        ["diag_e", "dense_e"].map(|metric| Stan { model: "unfolding", metric, warm_up: 500 });
-    let stan =
-        if dense.seconds(folder, 9)? < diagonal.seconds(folder, 9)? { dense } else { diagonal };
+    let stan = Stan::at_its_best("unfolding", 500, folder)?;
     table.row(
         "30 true bins",
         &format!("CmdStan {}", stan.metric),

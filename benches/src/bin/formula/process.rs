@@ -2,17 +2,15 @@
 //! in posteriordb. Ours are those of the whole process; CmdStan's leave out its compilation, its
 //! start and its diagnostics.
 
-use std::{fs, path::Path, process::Command};
+use std::{fs, path::Path};
 
 use bayes_core::random::stream;
-use bayes_mcmc::{Draws, ndarray::Axis};
-use benches::{Outcome, Peer, Table, alternate, bayes, effective_draws, output, seconds};
+use benches::{Outcome, Peer, Stan, Table, alternate, bayes, output, seconds};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde_json::json;
 
 const ESS: f64 = 4000.0;
-const CHAINS: usize = 4;
 /// Half of CmdStan's default, which is ample here and favours it.
 const WARM_UP: usize = 500;
 
@@ -40,10 +38,9 @@ pub fn compare(table: &Table) -> Outcome {
                 seconds(|| output(command.current_dir(folder).args(arguments.split(' '))));
             printed.map(|_| spent)
         };
-        let is_dense = stan(folder, "dense_e", 9)? < stan(folder, "diag_e", 9)?;
-        let metric = if is_dense { "dense_e" } else { "diag_e" };
-        let costs = alternate(3, ours, |seed| stan(folder, metric, seed))?;
-        table.row(job, &format!("CmdStan {metric}"), costs, 5.0);
+        let stan = Stan::at_its_best("regression", WARM_UP, folder)?;
+        let costs = alternate(3, ours, |seed| stan.seconds(folder, seed))?;
+        table.row(job, &format!("CmdStan {}", stan.metric), costs, 5.0);
     }
     Ok(())
 }
@@ -79,28 +76,4 @@ fn write_inputs(
         folder.join("data.json"),
         json!({"N": rows, "K": predictors, "x": x, "y": y}).to_string(),
     )?)
-}
-
-/// Warm-up is paid once, and sampling for as long as the target needs.
-fn stan(folder: &Path, metric: &str, seed: u64) -> Outcome<f64> {
-    let arguments = format!(
-        "sample num_chains={CHAINS} num_warmup={WARM_UP} algorithm=hmc metric={metric} \
-         data file=data.json random seed={seed} output file=chain.csv refresh=0"
-    );
-    let mut command = Command::new(Peer::stan_program("regression")?);
-    let printed = output(command.current_dir(folder).args(arguments.split(' ')))?;
-    let (mut warm_up, mut sampling) = (0.0, 0.0);
-    for line in printed.lines() {
-        match line.split_whitespace().collect::<Vec<_>>()[..] {
-            [.., spent, "seconds", "(Warm-up)"] => warm_up += spent.parse::<f64>()?,
-            [.., spent, "seconds", "(Sampling)"] => sampling += spent.parse::<f64>()?,
-            _ => {}
-        }
-    }
-    let files: Vec<_> = (1..=CHAINS).map(|k| folder.join(format!("chain_{k}.csv"))).collect();
-    let draws = Draws::read_stan_csv(&files)?;
-    let (kept, names): (Vec<_>, Vec<_>) =
-        draws.names().iter().enumerate().filter(|it| it.1 != "lp__").unzip();
-    let parameters = Draws::new(names, draws.to_array().select(Axis(2), &kept).view())?;
-    Ok(warm_up + sampling * ESS / effective_draws(&parameters)?)
 }

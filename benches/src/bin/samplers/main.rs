@@ -24,7 +24,7 @@ fn main() -> Outcome {
     #[cfg(feature = "nuts-rs")]
     ThreadPoolBuilder::new().num_threads(1).build()?.install(|| race::run(&table))?;
     #[cfg(not(feature = "nuts-rs"))]
-    skip();
+    table.skip("all targets", "nuts-rs", "build with `--features nuts-rs`");
 
     for (name, ess) in [("eight-schools", 6e5), ("logistic", 1e5)] {
         let job = targets::main_jobs().into_iter().find(|job| job.name == name).ok_or(name)?;
@@ -43,15 +43,4 @@ fn sampler(job: &Job) -> Sampler<'_> {
     let mut scratch = vec![0.0; SCRATCH];
     let gradient = move |x: &[f64], out: &mut [f64]| (job.gradient)(x, out, &mut scratch);
     Sampler::new(target::with_gradient(job.dimension, gradient)).chains(CHAINS)
-}
-
-#[cfg(not(feature = "nuts-rs"))]
-fn skip() {
-    let (job, install) = ("all targets", "build with `--features nuts-rs`");
-    if std::env::args().any(|argument| argument == "--json") {
-        let row = serde_json::json!({"suite": "samplers", "job": job, "peer": "nuts-rs", "skipped": install});
-        println!("{row}");
-    } else {
-        println!("{job:<36} {:<24} skipped; {install}", "nuts-rs");
-    }
 }
