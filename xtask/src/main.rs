@@ -1,6 +1,7 @@
-//! Chores of the workspace: `cargo xtask validate` and `cargo xtask bench`.
+//! Chores of the workspace: `cargo xtask validate`, `bench` and `release`.
 
 mod bench;
+mod release;
 mod validate;
 mod workspace;
 
@@ -18,12 +19,15 @@ enum Chore {
     Validate(validate::Arguments),
     /// Time our code beside other tools
     Bench(bench::Arguments),
+    /// Check, validate and package everything, and publish nothing
+    Release,
 }
 
 fn main() -> ExitCode {
     let outcome = match Chore::parse() {
         Chore::Validate(arguments) => validate::run(&arguments),
         Chore::Bench(arguments) => bench::run(&arguments),
+        Chore::Release => release::run(),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,4 +1,4 @@
-//! The ideas that every part of `bayes` shares.
+#![doc = include_str!("../README.md")]
 
 pub mod autodiff;
 pub mod contour;

@@ -8,6 +8,7 @@ mod coverage;
 mod distributions;
 mod engine;
 mod evidence;
+mod install;
 mod mcmc;
 mod priors;
 mod regression;
@@ -37,15 +38,16 @@ const SUITES: &[Suite] = &[
     ("anisotropy", anisotropy::run),
 ];
 
-/// Suites that need another program, and run only when named.
+/// Suites that need another program or a build of their own, and run only when named.
 const ON_REQUEST: &[Suite] = &[
     ("arviz", mcmc::arviz),
     ("cluster", cluster::run),
+    ("install", install::run),
     ("pyunfold", unfolding::pyunfold),
     ("reports", reports::run),
 ];
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Arguments {
     /// The suites to run [default: all that need only Rust]
     suites: Vec<String>,
