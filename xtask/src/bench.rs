@@ -1,5 +1,7 @@
 //! Builds and runs the programs in `benches/src/bin`, one for each suite.
 
+use std::process::Command;
+
 use crate::{Outcome, workspace};
 
 #[derive(clap::Args)]
@@ -16,14 +18,15 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if let Some(unknown) = arguments.suites.iter().find(|suite| !known.contains(suite)) {
         return Err(format!("no suite `{unknown}`; choose from {}", known.join(", ")).into());
     }
-    workspace::build_bayes()?;
-    for suite in if arguments.suites.is_empty() { &known } else { &arguments.suites } {
-        let mut command = workspace::cargo(&["run", "--quiet", "--release", "-p", "benches"]);
-        // A peer written in Rust is an optional dependency, built only for the suite that races it.
-        command.args((suite == "samplers").then_some("--all-features"));
-        workspace::run(
-            command.args(["--bin", suite, "--"]).args(arguments.json.then_some("--json")),
-        )?;
+    let chosen = if arguments.suites.is_empty() { &known } else { &arguments.suites };
+    let mut build =
+        workspace::cargo(&["build", "--quiet", "--release", "--workspace", "--bin", "bayes"]);
+    // The peer that is written in Rust is an optional dependency, built only for the suite that races it.
+    build.args(chosen.iter().any(|suite| suite == "samplers").then_some("--all-features"));
+    workspace::run(build.args(chosen.iter().flat_map(|suite| ["--bin", suite])))?;
+    for suite in chosen {
+        let mut command = Command::new(workspace::target()?.join("release").join(suite));
+        workspace::run(command.args(arguments.json.then_some("--json")))?;
     }
     Ok(())
 }
