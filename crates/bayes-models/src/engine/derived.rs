@@ -159,7 +159,8 @@ impl Integral<'_> {
             }
             Guide::new(centre, &axes)
         });
-        let (guides, axis_ranges) = (guides.collect(), self.integrand.surface.target.axis_ranges());
+        let (guides, axis_ranges) =
+            (guides.collect::<Vec<_>>(), self.integrand.surface.target.axis_ranges());
         let ranges = [range].into_iter().chain(others.iter().map(|&j| axis_ranges[j])).collect();
         let (mut u, width) = (vec![0.0; dimension], self.landscape.modes[0].width(pivot));
         let ln_f = &mut |x: &[f64]| {
@@ -178,9 +179,8 @@ impl Integral<'_> {
             }
             total + range.ln_jacobian(x[0])
         };
-        let (table, _) = Nested { ln_f, ranges, guides, care: self.care, budget: BUDGET }
-            .marginal(self.depth)
-            .ok()?;
+        let (table, _) =
+            Nested::new(ln_f, ranges, guides, self.care, BUDGET).marginal(self.depth).ok()?;
         ((table.ln_integral() - self.ln_total).abs() < ACCURATE + 2.0 * self.error)
             .then(|| Marginal::new(table))
     }

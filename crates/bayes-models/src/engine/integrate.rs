@@ -113,7 +113,7 @@ impl<'a> Integral<'a> {
                     integrand.height(&u)
                 };
                 let ranges = order.iter().map(|&j| ranges[j]).collect();
-                Nested { ln_f, ranges, guides: guides.collect(), care, budget: reach.budget }
+                Nested::new(ln_f, ranges, guides, care, reach.budget)
                     .marginal(depth)
                     .map_err(|cause| (axis, cause))
             };

@@ -64,16 +64,30 @@ impl Guide {
 
 /// An integrand over free coordinates, the outermost first.
 pub(super) struct Nested<'a> {
-    pub ln_f: &'a mut dyn FnMut(&[f64]) -> f64,
+    ln_f: &'a mut dyn FnMut(&[f64]) -> f64,
     /// The range that each coordinate maps.
-    pub ranges: Vec<Interval>,
-    pub guides: Vec<Guide>,
-    pub care: Care,
+    ranges: Vec<Interval>,
+    guides: Vec<Guide>,
+    care: Care,
     /// The evaluations that are left.
-    pub budget: usize,
+    budget: usize,
+    /// For each coordinate, the logarithm of the greatest integral over it so far.
+    heaviest: Vec<f64>,
 }
 
-impl Nested<'_> {
+impl<'a> Nested<'a> {
+    pub fn new(
+        ln_f: &'a mut dyn FnMut(&[f64]) -> f64,
+        ranges: Vec<Interval>,
+        guides: impl IntoIterator<Item = Guide>,
+        care: Care,
+        budget: usize,
+    ) -> Self {
+        let (guides, heaviest) =
+            (guides.into_iter().collect(), vec![f64::NEG_INFINITY; ranges.len()]);
+        Self { ln_f, ranges, guides, care, budget, heaviest }
+    }
+
     /// Returns the marginal of the first parameter, followed to `depth`, and the lines across it.
     pub fn marginal(mut self, depth: f64) -> Result<(Tabulated, Slices), bayes_core::Error> {
         let (range, limit) = (self.ranges[0], self.budget);
@@ -116,6 +130,7 @@ impl Nested<'_> {
             .flatten();
         match quick.map_or_else(|| self.rough_line(level + 1, expected, x, like), Ok) {
             Ok((ln_mass, slice)) => {
+                self.heaviest[level + 1] = self.heaviest[level + 1].max(ln_mass);
                 slices.insert(slice);
                 ln_mass
             }
@@ -190,7 +205,18 @@ impl Nested<'_> {
         let table = hinted(range, within, &peaks)
             .tolerance(TOLERANCES[2])
             .depth(INNER_DEPTH)
-            .tabulate(ln_f)?;
+            .tabulate(ln_f);
+        let table = table.map_err(|error| {
+            // Rounding spoils lines far out, which hold nothing.
+            let (place, width) = peaks[0];
+            let is_slight = self.height(level, place, x, &mut inner, cousins) + width.ln()
+                < self.heaviest[level] - INNER_DEPTH;
+            if is_slight {
+                bayes_core::Error::Vanishes { low: range.low, high: range.high }
+            } else {
+                error
+            }
+        })?;
         let (ln_mass, profile) = (table.ln_integral(), Profile::Rough(Box::new(table), range));
         Ok((ln_mass, Slice { at, expected, peaks, profile, inner }))
     }

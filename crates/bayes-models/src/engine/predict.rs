@@ -106,10 +106,9 @@ impl Prediction<'_> {
                 + ln_likelihood(row.1.as_ref(), &(self.parameters)(&x[1..]))
                 + range.ln_jacobian(x[0])
         };
-        let (table, _) =
-            Nested { ln_f, ranges, guides: guides.collect(), care: integral.care, budget: BUDGET }
-                .marginal(integral.depth)
-                .ok()?;
+        let (table, _) = Nested::new(ln_f, ranges, guides, integral.care, BUDGET)
+            .marginal(integral.depth)
+            .ok()?;
         ((table.ln_integral() - integral.ln_total).abs() < ACCURATE + 2.0 * integral.error)
             .then_some(table)
     }
@@ -132,15 +131,7 @@ impl Prediction<'_> {
             let ln_f = &mut |u: &[f64]| {
                 integral.integrand.height(u) + ln_likelihood(Some(&row), &(self.parameters)(u))
             };
-            match (Nested {
-                ln_f,
-                ranges,
-                guides: guides.collect(),
-                care: integral.care,
-                budget: BUDGET,
-            })
-            .marginal(25.0)
-            {
+            match Nested::new(ln_f, ranges, guides, integral.care, BUDGET).marginal(25.0) {
                 Err(bayes_core::Error::Vanishes { .. }) => Some(f64::NEG_INFINITY),
                 outcome => Some(outcome.ok()?.0.ln_integral() - integral.ln_total),
             }
