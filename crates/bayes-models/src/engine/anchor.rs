@@ -16,19 +16,23 @@ use crate::Error;
 /// The step of the differences of ln det F, as a share of the posterior's width.
 const STEP: f64 = 1e-4;
 
+/// The parameters at each of several modes.
+pub(crate) type Summits = Vec<Vec<f64>>;
+
 /// Returns the prior, with the anchor if it needs one. Without one it serves any data of this design.
+/// The anchor comes first among the summits that were met in the search for it.
 pub(crate) fn derive<'m>(
     recipe: &Recipe,
     likelihood: &Likelihood<'m>,
-) -> Result<(Derived<'m>, Option<Vec<f64>>), Error> {
+) -> Result<(Derived<'m>, Option<Summits>), Error> {
     match recipe.derive(likelihood.design()) {
         Err(bayes_priors::Error::NeedsAnchor) => {
             let anchor = anchor(recipe, likelihood)?;
-            Ok((recipe.derive_at(likelihood.design(), &anchor)?, Some(anchor)))
+            Ok((recipe.derive_at(likelihood.design(), &anchor[0])?, Some(anchor)))
         }
         // Around a point of the posterior, the same prior can be tabulated.
         Ok(prior) if prior.is_slow() => match anchor(recipe, likelihood) {
-            Ok(centre) => Ok((recipe.derive_at(likelihood.design(), &centre)?, None)),
+            Ok(centre) => Ok((recipe.derive_at(likelihood.design(), &centre[0])?, None)),
             Err(_) => Ok((prior, None)),
         },
         outcome => Ok((outcome?, None)),
@@ -43,16 +47,20 @@ pub(crate) fn support(recipe: &Recipe, space: &Space) -> Space {
     }
 }
 
-/// Returns the main mode, in free coordinates, of likelihood × stated priors × √det F.
+/// Returns the modes, in free coordinates, of likelihood × stated priors × √det F: the highest, then
+/// roughly the others.
 ///
 /// The information is costly and changes slowly, so the search is made without it, and finished with
 /// it. Only if there is no mode without it, as for a weak turn-on curve, is it there throughout.
-pub(crate) fn anchor(recipe: &Recipe, likelihood: &Likelihood) -> Result<Vec<f64>, Error> {
+pub(crate) fn anchor(recipe: &Recipe, likelihood: &Likelihood) -> Result<Summits, Error> {
     let space = support(recipe, likelihood.space());
     let stated = recipe.stated_prior().cloned().unwrap_or_else(|| StatedPrior::new(&space));
     let plain = Target::posterior(space.clone(), likelihood, &stated, 1.0);
-    let rough = main_mode(&plain)?;
-    let ranges = space.ranges();
+    let ln_root = |theta: &[f64]| {
+        recipe.ln_root_information(likelihood.design(), theta).unwrap_or(f64::NEG_INFINITY)
+    };
+    let modes = peaks(&plain, |mode| ln_root(&plain.parameters(mode.u.as_slice())))?;
+    let (rough, ranges) = (&modes[0], space.ranges());
     let step = |j: usize, x: f64| {
         let room = (x - ranges[j].low).min(ranges[j].high - x);
         let width = if rough.is_peak() && space.is_box() {
@@ -61,9 +69,6 @@ pub(crate) fn anchor(recipe: &Recipe, likelihood: &Likelihood) -> Result<Vec<f64
             0.01
         };
         STEP * if room.is_finite() { room * width.min(1.0) } else { width.max(1e-6 * x.abs()) }
-    };
-    let ln_root = |theta: &[f64]| {
-        recipe.ln_root_information(likelihood.design(), theta).unwrap_or(f64::NEG_INFINITY)
     };
     let full = Target::new(space.clone(), likelihood, |theta, mut gradient| {
         let (value, root) = (plain.ln_density(theta, gradient.as_deref_mut())?, ln_root(theta));
@@ -82,10 +87,13 @@ pub(crate) fn anchor(recipe: &Recipe, likelihood: &Likelihood) -> Result<Vec<f64
     is_found =
         is_found && (rough.has_cliff || climber.ascend(&mut surface, 60, |_, _, gain| gain < 1e-8));
     if is_found && rough.distance(&climber.u) < 10.0 {
-        return Ok(full.parameters(climber.u.as_slice()));
+        let places = [&climber.u].into_iter().chain(modes[1..].iter().map(|mode| &mode.u));
+        return Ok(places.map(|u| full.parameters(u.as_slice())).collect());
     }
-    match main_mode(&full) {
-        Ok(mode) if mode.is_peak() => Ok(full.parameters(mode.u.as_slice())),
+    match peaks(&full, |_| 0.0) {
+        Ok(modes) if modes[0].is_peak() => {
+            Ok(modes.iter().map(|mode| full.parameters(mode.u.as_slice())).collect())
+        }
         _ => {
             // Where the information is singular, its own error names the parameter.
             recipe
@@ -99,8 +107,14 @@ pub(crate) fn anchor(recipe: &Recipe, likelihood: &Likelihood) -> Result<Vec<f64
     }
 }
 
-fn main_mode(target: &Target) -> Result<Mode, Error> {
+/// Returns the peaks, first the highest with `ln_factor` added, or else the end of the first climb.
+fn peaks(target: &Target, ln_factor: impl Fn(&Mode) -> f64) -> Result<Vec<Mode>, Error> {
     let mut search = Search::begin(target)?;
+    search.wants_peak = true;
     search.widen();
-    Ok(search.modes.swap_remove(0))
+    let heights = search.modes.iter().map(|mode| mode.height + ln_factor(mode));
+    let highest =
+        heights.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |highest| highest.0);
+    search.modes.swap(0, highest);
+    Ok(search.modes)
 }

@@ -4,10 +4,10 @@ use nalgebra::DMatrix;
 
 use super::{
     crest::crest,
-    target::{Surface, Vector},
+    target::{Surface, Target, Vector},
 };
 
-const MOST_BACKTRACKS: usize = 25;
+const MOST_BACKTRACKS: usize = 16;
 /// The longest step in a logarithm or in log-odds, which keeps a climb from leaping onto a plateau.
 const LONGEST_LOG_STEP: f64 = 4.0;
 /// The step of the differences that give the curvature, in widths. It is long enough to see past kinks.
@@ -23,6 +23,8 @@ pub(super) struct Effort {
     pub growth: f64,
     /// The height that may be left unclimbed.
     pub shortfall: f64,
+    /// The longest step in a logarithm or in log-odds. Formulas are slow and fragile far out.
+    pub log_reach: f64,
 }
 
 /// A point on the way up, with the directions in which it may move.
@@ -50,7 +52,7 @@ impl Climber {
         let mut idle = 0;
         for _ in 0..effort.rounds {
             let before = self.height;
-            self.sweep(surface, effort.growth);
+            self.sweep(surface, effort);
             let was_white = self.whiten(surface);
             if !self.has_cliff {
                 let steps = 20 + 2 * self.axes.ncols();
@@ -66,11 +68,15 @@ impl Climber {
     }
 
     /// Moves to the crest along each axis in turn, and scales the axis to its width.
-    fn sweep(&mut self, surface: &mut Surface, growth: f64) {
+    fn sweep(&mut self, surface: &mut Surface, effort: Effort) {
         (self.flat, self.has_cliff) = (None, false);
         let mut trial = self.u.clone();
         for mut axis in self.axes.column_iter_mut() {
-            let found = crest(self.height, growth, |t| {
+            let longest = effort
+                .growth
+                .min(effort.log_reach / longest_log(surface.target, axis.as_slice()))
+                .max(1.0);
+            let found = crest(self.height, longest, |t| {
                 trial.copy_from(&self.u);
                 trial.axpy(t, &axis, 1.0);
                 surface.height(trial.as_slice())
@@ -170,9 +176,7 @@ impl Climber {
         step: &Vector,
         rise: f64,
     ) -> Option<(f64, Vector)> {
-        let logs = step.iter().zip(&surface.target.is_linear).filter(|(_, is_linear)| !**is_linear);
-        let mut length =
-            logs.fold(1.0_f64, |length, (step, _)| length.min(LONGEST_LOG_STEP / step.abs()));
+        let mut length = (LONGEST_LOG_STEP / longest_log(surface.target, step.as_slice())).min(1.0);
         for _ in 0..MOST_BACKTRACKS {
             let expected = length * rise;
             if !(expected > 1e-15 * self.height.abs() + 1e-12) {
@@ -192,4 +196,10 @@ impl Climber {
         }
         None
     }
+}
+
+/// The greatest part of `step` that is in a logarithm or in log-odds.
+pub(super) fn longest_log(target: &Target, step: &[f64]) -> f64 {
+    let logs = step.iter().zip(&target.is_linear).filter(|(_, is_linear)| !**is_linear);
+    logs.fold(0.0, |longest, (step, _)| step.abs().max(longest))
 }

@@ -20,8 +20,7 @@ const BULK_DEPTH: f64 = 42.0;
 const FULL_DEPTH: f64 = 700.0;
 /// The cost, in rows, from which a polynomial is cheaper than the density.
 const WORTH_A_SURROGATE: usize = 100;
-/// The cost up to which every line across several modes is scanned.
-const WORTH_SCANNING: usize = 300;
+
 /// The relative disagreement between orders of integration that is accurate, and that is of any use.
 pub(super) const ACCURATE: f64 = 5e-6;
 const USABLE: f64 = 3e-3;
@@ -41,17 +40,17 @@ impl Default for Reach {
     }
 }
 
-/// The density that is integrated: the target within its fence, or a polynomial for it.
+/// The density that is integrated: the target within its fence, or a polynomial around each mode.
 pub(super) struct Integrand<'a> {
     pub surface: Surface<'a>,
     fence: &'a [Interval],
-    surrogate: Option<Surrogate>,
+    surrogates: Option<Vec<Surrogate>>,
 }
 
 impl Integrand<'_> {
     pub fn height(&mut self, u: &[f64]) -> f64 {
-        match &self.surrogate {
-            Some(surrogate) => surrogate.height(u),
+        match &self.surrogates {
+            Some(all) => all.iter().map(|one| one.height(u)).fold(f64::NEG_INFINITY, f64::max),
             None if self.fence.iter().zip(u).all(|(fence, &u)| fence.contains(u)) => {
                 self.surface.height(u)
             }
@@ -85,18 +84,21 @@ impl<'a> Integral<'a> {
         let (dimension, ranges, modes) =
             (target.dimension(), target.axis_ranges(), &landscape.modes);
         let mut integrand =
-            Integrand { surface: target.surface(), fence: &landscape.fence, surrogate: None };
+            Integrand { surface: target.surface(), fence: &landscape.fence, surrogates: None };
         let is_simple = modes.len() == 1 && !modes[0].has_cliff;
-        if is_simple && dimension == 2 && !reach.far_tails && target.cost() >= WORTH_A_SURROGATE {
-            integrand.surrogate = Surrogate::fit(&mut integrand.surface, &modes[0]);
+        if dimension == 2 && !reach.far_tails && target.cost() >= WORTH_A_SURROGATE {
+            integrand.surrogates =
+                modes.iter().map(|mode| Surrogate::fit(&mut integrand.surface, mode)).collect();
         }
         let depth = if reach.far_tails { FULL_DEPTH } else { BULK_DEPTH };
         let cares: &[Care] = match modes.len() {
             _ if dimension == 1 => &[Care::Quick],
             1 => &[Care::Quick, Care::Guided, Care::Searching],
-            _ if dimension == 2 && target.cost() <= WORTH_SCANNING => &[Care::Searching],
+
             _ => &[Care::Guided, Care::Searching],
         };
+        let breaks: Vec<_> =
+            (0..dimension).map(|axis| integrand.surface.breaks(&modes[0], axis)).collect();
         let mut failure = None;
         for (attempt, &care) in cares.iter().enumerate() {
             let marginal = |axis: usize| {
@@ -113,9 +115,9 @@ impl<'a> Integral<'a> {
                     integrand.height(&u)
                 };
                 let ranges = order.iter().map(|&j| ranges[j]).collect();
-                Nested::new(ln_f, ranges, guides, care, reach.budget)
-                    .marginal(depth)
-                    .map_err(|cause| (axis, cause))
+                let mut nested = Nested::new(ln_f, ranges, guides, care, reach.budget);
+                nested.breaks = order.iter().map(|&j| &breaks[j][..]).collect();
+                nested.marginal(depth).map_err(|cause| (axis, cause))
             };
             let outcome: Result<Vec<_>, _> = (0..dimension).map(marginal).collect();
             landscape.require_sound(&mut integrand.surface)?;
@@ -170,7 +172,7 @@ impl<'a> Integral<'a> {
 fn explain(name: &str, cause: &bayes_core::Error) -> Error {
     match cause {
         bayes_core::Error::Diverges { towards } => Error::Improper(format!(
-            "its mass does not fall off as `{name}` goes to {towards}; give `{name}` a proper prior or tighter limits"
+            "as `{name}` goes to {towards}, its mass does not fall off within the range of a double; give `{name}` a proper prior or tighter limits"
         )),
         cause => too_rough(&format!("over `{name}`, {cause}")),
     }

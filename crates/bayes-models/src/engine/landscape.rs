@@ -18,8 +18,9 @@ const WORTH_THREADS: usize = 20_000;
 const DEGENERATE: f64 = 1e-11;
 /// How often a walk may find a higher mode.
 const MOST_SURPRISES: usize = 4;
-/// The depths under the mode, in the logarithm, within which the model must be meaningful, and within
-/// which it must be computable.
+/// The depths under the mode, in the logarithm, within which a density must not be negative, the
+/// arguments of a distribution must be allowed, and the model must be computable.
+const POSITIVE: f64 = 700.0;
 const MEANINGFUL: f64 = 40.0;
 const COMPUTABLE: f64 = 12.0;
 
@@ -158,11 +159,17 @@ impl Landscape {
                 .iter()
                 .zip(&surface.target.is_linear)
                 .all(|(by, &is_linear)| is_linear || by.abs() < 12.0);
-            let is_meaningless = matches!(
-                error,
-                Some(Error::Model(model::Error::Negative { .. } | model::Error::Argument { .. }))
-            );
-            let limit = if is_meaningless && is_ordinary { MEANINGFUL } else { COMPUTABLE };
+            let limit = match error {
+                Some(Error::Model(model::Error::Negative { .. }))
+                    if is_ordinary && failing.sinh() < 40.0 =>
+                {
+                    POSITIVE
+                }
+                Some(Error::Model(
+                    model::Error::Negative { .. } | model::Error::Argument { .. },
+                )) if is_ordinary => MEANINGFUL,
+                _ => COMPUTABLE,
+            };
             if let Some(error) = error.filter(|_| is_region && depth < limit) {
                 return Err(error);
             }

@@ -265,8 +265,10 @@ impl<'a> Fit<'a> {
             .as_ref()
             .map(|at| Observation::new(model, likelihood.design(), at))
             .transpose()?;
-        let solve = |space: Space, prior: &dyn Prior| {
-            let target = Target::posterior(space, &likelihood, prior, 1.0).given(&fixed);
+        let solve = |space: Space, prior: &dyn Prior, summits: anchor::Summits| {
+            let mut target = Target::posterior(space, &likelihood, prior, 1.0);
+            target.summits = summits;
+            let target = target.given(&fixed);
             // One parameter's far tails cost next to nothing.
             let request = Request {
                 far_tails: self.request.far_tails || target.dimension() == 1,
@@ -276,14 +278,19 @@ impl<'a> Fit<'a> {
                 .solve(next.as_ref())
         };
         let posterior = match self.prior {
-            Some(prior) => solve(likelihood.space().clone(), prior)?,
+            Some(prior) => solve(likelihood.space().clone(), prior, Vec::new())?,
             None => {
                 let (prior, anchor) = anchor::derive(&self.recipe, &likelihood)?;
-                let posterior = solve(anchor::support(&self.recipe, likelihood.space()), &prior)?;
+                let posterior = solve(
+                    anchor::support(&self.recipe, likelihood.space()),
+                    &prior,
+                    anchor.clone().unwrap_or_default(),
+                )?;
                 let posterior =
                     prior.warnings().into_iter().fold(posterior, Posterior::with_warning);
-                let anchor = anchor
-                    .map(|theta| Detail::record(likelihood.space().names().iter().zip(theta)));
+                let anchor = anchor.map(|mut summits| {
+                    Detail::record(likelihood.space().names().iter().zip(summits.swap_remove(0)))
+                });
                 anchor
                     .into_iter()
                     .fold(posterior, |posterior, anchor| posterior.with_detail("anchor", anchor))

@@ -1,23 +1,31 @@
 //! Finding the modes of a density from nothing.
 
+use std::cell::Cell;
+
 use bayes_core::random::{Stream, stream};
 use nalgebra::DMatrix;
 
 use super::{
-    climb::{Climber, Effort},
+    climb::{Climber, Effort, longest_log},
     target::{Surface, Target, Vector},
 };
 use crate::Error;
 
-pub(super) const THOROUGH: Effort = Effort { rounds: 40, growth: 1e60, shortfall: 1e-7 };
+pub(super) const THOROUGH: Effort =
+    Effort { rounds: 40, growth: 1e60, shortfall: 1e-7, log_reach: 1e4 };
+/// A climb that has not passed the best summit so far gets less.
+const BRIEF: Effort = Effort { rounds: 4, growth: 1e4, shortfall: 1e-4, log_reach: 6.0 };
 /// The points that are tried for one at which the density is positive.
 const MOST_TRIES: usize = 3000;
+/// The evaluations, for each coordinate, after which no new climb starts from a random point.
+const PATIENCE: usize = 2500;
 const MOST_MODES: usize = 64;
 /// A mode with less than the exponential of minus this of the mass of the heaviest is dropped.
-const NEGLIGIBLE: f64 = 30.0;
+const NEGLIGIBLE: f64 = 24.0;
 /// In a logarithm or log-odds, a summit that is wider or further out than this has run away.
 const WIDEST_LOG: f64 = 30.0;
 const FURTHEST_LOG: f64 = 200.0;
+const FURTHEST_MOVE: f64 = 25.0;
 /// The width, relative to a coordinate, under which rounding shows.
 pub(super) const RESOLUTION: f64 = 2e-14;
 
@@ -42,9 +50,8 @@ pub(crate) struct Mode {
 }
 
 impl Mode {
-    /// Climbs from `climber`, whose axes are those of the coordinates.
-    fn reached(surface: &mut Surface, mut climber: Climber) -> Self {
-        climber.climb(surface, THOROUGH);
+    /// Describes the end of a climb, which may be no summit.
+    fn reached(surface: &Surface, climber: Climber) -> Self {
         let (target, axes) = (surface.target, &climber.axes);
         let is_runaway = |&j: &usize| {
             let (u, width) = (climber.u[j], axes.row(j).norm());
@@ -119,6 +126,10 @@ pub(super) struct Search<'a> {
     pub modes: Vec<Mode>,
     /// The point from which the first climb began.
     pub start: Vector,
+    /// Whether a climb has ended anywhere but at the best summit.
+    has_strayed: bool,
+    /// Whether to pass over climbs that run away, however high they go.
+    pub wants_peak: bool,
     rng: Stream,
 }
 
@@ -127,10 +138,20 @@ impl<'a> Search<'a> {
     /// integrated must not depend on one.
     pub fn begin(target: &'a Target<'a>) -> Result<Self, Error> {
         let (surface, start) = (target.surface(), Vector::zeros(target.dimension()));
-        let mut search = Self { surface, modes: Vec::new(), start, rng: stream(0, 0) };
+        let mut search = Self {
+            surface,
+            modes: Vec::new(),
+            start,
+            has_strayed: false,
+            wants_peak: false,
+            rng: stream(0, 0),
+        };
+        if let Some(summit) = target.summits.first() {
+            target.space.unconstrain(summit, search.start.as_mut_slice());
+        }
         let mut height = search.surface.height(search.start.as_slice());
         for tried in 0..MOST_TRIES {
-            if tried >= 6 && height.is_finite() {
+            if (tried >= 6 || !target.summits.is_empty()) && height.is_finite() {
                 search.climb_from(search.start.clone(), height);
                 return Ok(search);
             }
@@ -145,42 +166,70 @@ impl<'a> Search<'a> {
 
     /// Looks for further modes, and the harder the more it finds.
     pub fn widen(&mut self) {
+        let target = self.surface.target;
+        if target.summits.is_empty() {
+            self.explore();
+        }
+        for summit in target.summits.iter().skip(1) {
+            let mut u = self.start.clone();
+            target.space.unconstrain(summit, u.as_mut_slice());
+            let height = self.surface.height(u.as_slice());
+            self.follow(u, height);
+        }
+        let mut rank = 0..;
+        self.modes.retain(|mode| rank.next() == Some(0) || mode.is_peak());
+    }
+
+    fn explore(&mut self) {
         let (dimension, cost) = (self.start.len(), self.surface.target.cost());
         let (mut scanned, mut starts) = (f64::NEG_INFINITY, 0);
-        let few = if dimension == 1 { 0 } else { 4 };
+        // Free densities are mostly mixtures, in which one part can take over from another.
+        let is_mixture =
+            cost > self.surface.target.likelihood.rows() && cost <= 100_000 && dimension > 2;
+        let few = if dimension == 1 {
+            0
+        } else if is_mixture {
+            16
+        } else {
+            4
+        };
         let many = if cost > 100_000 { 12 } else { (16 * dimension).min(96) };
         for round in 0..8 {
             let is_rough = self.modes.len() > 1 || !self.modes[0].is_peak();
-            while starts < if is_rough { many } else { few } {
+            while starts < few
+                || starts < many
+                    && (is_rough || self.has_strayed)
+                    && self.surface.evaluations < PATIENCE * dimension
+            {
                 self.try_elsewhere(starts);
                 starts += 1;
             }
             let best = self.modes[0].clone();
-            if round == 1 && is_rough || best.ln_mass > scanned + 0.1 {
+            if round == 1 && (is_rough || self.has_strayed && dimension <= 3)
+                || best.ln_mass > scanned + 0.1
+            {
                 let count = match dimension {
                     1 if cost <= 100_000 => 48,
                     1..=6 => 12,
                     _ => 4,
                 };
-                self.scan(&best, if is_rough && cost <= 100_000 { 12 * count } else { count });
+                let is_dense =
+                    (is_rough || self.has_strayed) && dimension <= 3 || is_rough && round == 1;
+                self.scan(&best, if is_dense && cost <= 100_000 { 12 * count } else { count });
                 scanned = best.ln_mass;
             } else if round > 0 {
                 break;
             }
         }
-        let least = self.modes[0].ln_mass - NEGLIGIBLE;
-        let mut rank = 0..;
-        self.modes
-            .retain(|mode| rank.next() == Some(0) || (mode.is_peak() && mode.ln_mass > least));
     }
 
-    /// Climbs from the best mode turned round, as happens to the parts of a mixture, or from the best
-    /// of a few random points.
+    /// Climbs from the best mode turned round, as happens to the parts of a mixture, or from a random
+    /// point.
     fn try_elsewhere(&mut self, count: usize) {
-        let (target, best) = (self.surface.target, &self.modes[0].u);
+        let best = &self.modes[0].u;
         let points = match count {
             0 => vec![-best, Vector::from_iterator(best.len(), best.iter().rev().copied())],
-            _ => (0..1 + count % 4).map(|_| target.random_start(false, &mut self.rng)).collect(),
+            _ => vec![self.surface.likely_start(count % 5, &mut self.rng)],
         };
         let heights = points.into_iter().map(|u| (self.surface.height(u.as_slice()), u));
         if let Some((height, u)) = heights.max_by(|a, b| a.0.total_cmp(&b.0)) {
@@ -204,7 +253,8 @@ impl<'a> Search<'a> {
             };
             let mut bumps: Vec<usize> = (0..places.len()).filter(is_bump).collect();
             bumps.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
-            for &i in bumps.iter().take(count.min(MOST_MODES) / mode.u.len().min(4)) {
+            let high = bumps.partition_point(|&i| heights[i] > mode.height - NEGLIGIBLE);
+            for &i in bumps.iter().take(high.clamp(3, MOST_MODES)) {
                 self.follow(point(places[i]), heights[i]);
             }
         }
@@ -217,15 +267,31 @@ impl<'a> Search<'a> {
         if !height.is_finite() || is_known(&u, height) {
             return;
         }
-        let mut climber = Climber::new(u, height, self.modes[0].axes.clone());
-        if self.modes[0].is_peak() && !self.modes[0].has_cliff {
-            let steps = 40 + 2 * climber.u.len();
+        let mut climber = Climber::new(u.clone(), height, self.modes[0].axes.clone());
+        let (target, wants_peak) = (self.surface.target, self.wants_peak);
+        let is_lost = |place: &Vector| {
+            wants_peak && longest_log(target, (place - &u).as_slice()) > FURTHEST_MOVE
+        };
+        let (best, last_gain) = (&self.modes[0], Cell::new(0.0));
+        let floor = if best.is_peak() && !best.has_cliff {
+            best.height - NEGLIGIBLE
+        } else {
+            f64::NEG_INFINITY
+        };
+        if floor.is_finite() {
+            let steps = 30 + 2 * climber.u.len();
             climber.ascend(&mut self.surface, steps, |u, height, gain| {
-                gain < 1e-4 || is_known(u, height)
+                last_gain.set(gain);
+                gain < 1e-4 * (floor - height).clamp(1.0, 90.0) || is_known(u, height) || is_lost(u)
             });
         }
-        if !is_known(&climber.u, climber.height) {
-            self.climb_from(climber.u, climber.height);
+        if is_lost(&climber.u) {
+            self.has_strayed = true;
+        } else if !is_known(&climber.u, climber.height) {
+            self.has_strayed |= climber.height < floor && last_gain.get() < 0.01;
+            if climber.height >= floor {
+                self.climb_from(climber.u, climber.height);
+            }
         }
     }
 
@@ -237,16 +303,49 @@ impl<'a> Search<'a> {
                 |j, _| if is_linear[j] { (1e-3 * u[j].abs()).max(1.0) } else { 1.0 },
             );
         let ln_volume = scales.map(f64::ln).sum();
-        let climber =
+        let mut climber =
             Climber { ln_volume, ..Climber::new(u, height, DMatrix::from_diagonal(&scales)) };
-        let mode = Mode::reached(&mut self.surface, climber);
-        if mode.ln_mass.is_nan() && !self.modes.is_empty()
-            || self.modes.iter().any(|known| known.holds(&mode.u, mode.height))
+        let best = self.modes.first().filter(|best| best.is_peak() || !self.wants_peak);
+        let rival = best.map(|best| (best.height, best.ln_mass));
+        let start = climber.u.clone();
+        let is_at_rest = rival.is_some() && climber.climb(&mut self.surface, BRIEF);
+        if self.wants_peak
+            && longest_log(self.surface.target, (&climber.u - start).as_slice()) > FURTHEST_MOVE
         {
+            self.has_strayed = true;
+            return;
+        }
+        // A spike may be higher than the best summit, and still hold nothing.
+        let ln_mass = Mode::at(climber.clone()).ln_mass;
+        if rival.is_none_or(|(height, heaviest)| {
+            climber.height > height + 0.01 && ln_mass > heaviest - 3.0 || ln_mass > heaviest + 0.1
+        }) {
+            climber.climb(&mut self.surface, THOROUGH);
+        } else if !is_at_rest || climber.flat.is_some() {
+            self.has_strayed = true;
+            return;
+        }
+        let mode = Mode::reached(&self.surface, climber);
+        if self.wants_peak && mode.is_peak() {
+            self.modes.retain(Mode::is_peak);
+        }
+        let is_unwanted = self.wants_peak && !mode.is_peak();
+        if self
+            .modes
+            .first()
+            .is_some_and(|best| is_unwanted || !(mode.ln_mass > best.ln_mass - NEGLIGIBLE))
+        {
+            self.has_strayed = true;
+            return;
+        }
+        if self.modes.iter().any(|known| known.holds(&mode.u, mode.height)) {
             return;
         }
         let rank = self.modes.partition_point(|known| known.ln_mass >= mode.ln_mass);
+        self.has_strayed |= !self.modes.is_empty();
         self.modes.insert(rank, mode);
+        let least = self.modes[0].ln_mass - NEGLIGIBLE;
+        self.modes.retain(|mode| !(mode.ln_mass < least));
         self.modes.truncate(MOST_MODES);
     }
 

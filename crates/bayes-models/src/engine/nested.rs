@@ -73,6 +73,8 @@ pub(super) struct Nested<'a> {
     budget: usize,
     /// For each coordinate, the logarithm of the greatest integral over it so far.
     heaviest: Vec<f64>,
+    /// For each parameter, the values at which the integrand has a kink or a jump.
+    pub breaks: Vec<&'a [f64]>,
 }
 
 impl<'a> Nested<'a> {
@@ -85,20 +87,23 @@ impl<'a> Nested<'a> {
     ) -> Self {
         let (guides, heaviest) =
             (guides.into_iter().collect(), vec![f64::NEG_INFINITY; ranges.len()]);
-        Self { ln_f, ranges, guides, care, budget, heaviest }
+        Self { breaks: vec![&[]; ranges.len()], ln_f, ranges, guides, care, budget, heaviest }
     }
 
     /// Returns the marginal of the first parameter, followed to `depth`, and the lines across it.
     pub fn marginal(mut self, depth: f64) -> Result<(Tabulated, Slices), bayes_core::Error> {
-        let (range, limit) = (self.ranges[0], self.budget);
+        let (range, breaks, limit) = (self.ranges[0], self.breaks[0], self.budget);
         let tolerance = TOLERANCES[usize::from(self.ranges.len() > 1)];
         let hints: Vec<_> =
             self.guides.iter().map(|guide| (guide.centre[0], guide.width(0))).collect();
         let (mut x, mut slices) = (vec![0.0; self.ranges.len()], Slices::default());
         let mut height = |u: f64| self.height(0, u, &mut x, &mut slices, None);
         let quadrature = hinted(range, between_cliffs(range, &hints, &mut height), &hints);
-        let table =
-            quadrature.tolerance(tolerance).depth(depth).tabulate(over_parameter(range, height));
+        let table = quadrature
+            .breaks(breaks)
+            .tolerance(tolerance)
+            .depth(depth)
+            .tabulate(over_parameter(range, height));
         if self.budget == 0 {
             return Err(bayes_core::Error::NoConvergence { what: "the integral".into(), limit });
         }
@@ -125,7 +130,7 @@ impl<'a> Nested<'a> {
         }
         let like = slices.nearest(u).or_else(|| cousins?.nearest(u));
         let expected = self.guides[0].expected(&x[..=level]);
-        let quick = (self.care == Care::Quick)
+        let quick = (self.care == Care::Quick && self.breaks[level + 1].is_empty())
             .then(|| self.smooth_line(level + 1, expected, x, like))
             .flatten();
         match quick.map_or_else(|| self.rough_line(level + 1, expected, x, like), Ok) {
@@ -177,7 +182,8 @@ impl<'a> Nested<'a> {
         x: &mut [f64],
         like: Option<&Slice>,
     ) -> Result<(f64, Slice), bayes_core::Error> {
-        let (range, care, at) = (self.ranges[level], self.care, x[level - 1]);
+        let (range, breaks, care, at) =
+            (self.ranges[level], self.breaks[level], self.care, x[level - 1]);
         let (mut inner, cousins) = (Slices::default(), like.map(|like| &like.inner));
         let from_modes =
             self.guides.iter().map(|guide| (guide.expected(&x[..level]), guide.width(level)));
@@ -203,6 +209,7 @@ impl<'a> Nested<'a> {
         let peaks: Vec<_> =
             hinted(range, within, &hints).peaks(&mut ln_f)?.iter().map(free).collect();
         let table = hinted(range, within, &peaks)
+            .breaks(breaks)
             .tolerance(TOLERANCES[2])
             .depth(INNER_DEPTH)
             .tabulate(ln_f);

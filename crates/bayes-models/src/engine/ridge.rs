@@ -13,9 +13,11 @@ use super::{
     target::{Surface, Vector},
 };
 
-const EFFORT: Effort = Effort { rounds: 8, growth: 1e9, shortfall: 1e-4 };
+const EFFORT: Effort = Effort { rounds: 8, growth: 1e9, shortfall: 1e-4, log_reach: 12.0 };
 /// No double holds a probability this far down, in its logarithm.
 const BOTTOM: f64 = 750.0;
+/// A plateau this far down would be excused.
+const DEEP: f64 = 45.0;
 /// The logarithm of the share of the total that a tail which does not fall may hold: 1e-12.
 pub(super) const LN_EXCUSED: f64 = -27.6;
 const LINEAR_RADII: &[f64] = &[2.0, 4.0, 6.0, 8.0, 11.0, 14.0, 17.0, 20.0];
@@ -120,7 +122,12 @@ impl Ridge {
                     return false;
                 }
             } else if climber.axes.ncols() > 0 {
-                climber.climb(surface, EFFORT);
+                // Far down, only a rough height matters.
+                let is_deep = self.stops.last().is_some_and(|stop| stop.ln_mass < -DEEP);
+                climber.climb(
+                    surface,
+                    if is_deep { Effort { rounds: 3, shortfall: 0.01, ..EFFORT } } else { EFFORT },
+                );
                 if !is_resolved(&climber) {
                     break;
                 }
@@ -158,7 +165,7 @@ impl Ridge {
         }
         let is_straight =
             (decay - earlier).abs() < 0.02 * decay.min(1.0) + 0.01 * (decay - 4.0).max(0.0);
-        is_straight && (last.radius >= 32.0 || (last.radius >= 8.0 && last.ln_mass < -45.0))
+        is_straight && (last.radius >= 32.0 || (last.radius >= 8.0 && last.ln_mass < -DEEP))
     }
 
     /// The fall for each unit of radius over the last two stretches, of the mass times `exp(ln_factor)`.
@@ -186,6 +193,18 @@ impl Ridge {
             || (decay > self.least_decay && decay > 2.0 * earlier && earlier > 0.0)
         {
             return Fate::Converges;
+        }
+        // A small gamma sample leaves a tail that goes as a power of the logarithm.
+        if let [.., a, b, c] = &self.stops[..]
+            && !self.is_linear
+            && a.radius >= 24.0
+        {
+            let power = |decay: f64, from: &Stop, to: &Stop| {
+                decay * (to.radius - from.radius) / (to.radius / from.radius).ln()
+            };
+            if power(decay, b, c) > (0.85 * power(earlier, a, b)).max(1.5) {
+                return Fate::Converges;
+            }
         }
         let reach = if self.is_linear { LINEAR_REACH } else { LOG_REACH };
         let rise = if decay < -doubt { -decay * (reach - last.radius) } else { 0.0 };

@@ -45,6 +45,10 @@ pub(crate) fn sampler<'a>(
     // A trajectory that goes over a cliff cannot be told from one that diverges.
     let kernel = if kernel == Kernel::Auto && main.has_cliff { Kernel::Metropolis } else { kernel };
     let mut sampler = Sampler::new(target).space(target.space.clone()).kernel(kernel);
+    // Scouts would make a derived prior extend its tables far and wide, only to repeat the search.
+    if target.summits.len() == 1 && landscape.modes.len() == 1 {
+        sampler = sampler.scouts(0);
+    }
     sampler = sampler.seed(sampling.seed).ess(sampling.ess).progress(sampling.reporter());
     for mode in
         landscape.modes.iter().take(CHAINS).filter(|mode| mode.ln_mass > main.ln_mass - SLIGHT)

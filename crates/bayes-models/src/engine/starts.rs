@@ -5,7 +5,10 @@ use bayes_core::{Interval, model::Likelihood, random::Stream};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::target::{Target, Vector};
+use super::{
+    modes::Mode,
+    target::{Surface, Target, Vector},
+};
 
 /// The most values that are read from a column, and the most columns.
 const VALUES: usize = 256;
@@ -70,6 +73,45 @@ impl Landmarks {
             }
         };
         Some(range.unconstrain(x)).filter(|u| u.is_finite()).unwrap_or(2.0 * noise)
+    }
+}
+
+impl Surface<'_> {
+    /// Draws a point, then keeps the best of `tries` further draws of each coordinate in turn. Few tries
+    /// leave the starts varied; more make sure that no one coordinate spoils the rest.
+    pub(super) fn likely_start(&mut self, tries: usize, rng: &mut Stream) -> Vector {
+        let others: Vec<_> = (0..2 * tries).map(|_| self.target.random_start(false, rng)).collect();
+        let mut u = self.target.random_start(false, rng);
+        let (mut height, first) = (self.height(u.as_slice()), rng.random_range(0..u.len()));
+        for axis in (first..u.len()).chain(0..first) {
+            for other in &others {
+                let old = std::mem::replace(&mut u[axis], other[axis]);
+                match self.height(u.as_slice()) {
+                    trial if trial > height => height = trial,
+                    _ => u[axis] = old,
+                }
+            }
+        }
+        u
+    }
+
+    /// Returns the values in the data, if the density has a kink or a jump where the parameter `axis` passes
+    /// them, as it has for a median or a change point. Those nearest to `mode` decide.
+    pub(super) fn breaks(&mut self, mode: &Mode, axis: usize) -> Vec<f64> {
+        let (range, places) = (self.target.axis_ranges()[axis], &self.target.landmarks.places);
+        let next = places.partition_point(|&x| x < range.constrain(mode.u[axis]));
+        let (mut u, step) = (mode.u.clone(), 1e-5 * mode.width(axis));
+        let mut is_break = |&x: &f64| {
+            let [below, at, above] = [-step, 0.0, step].map(|offset| {
+                u[axis] = range.unconstrain(x) + offset;
+                self.try_height(u.as_slice()).unwrap_or(f64::NAN)
+            });
+            let bend = (below + above - 2.0 * at).abs();
+            bend.is_finite() && bend > 1e-7 + 1e-13 * at.abs() && at > mode.height - 10.0
+        };
+        let nearest = &places[next.saturating_sub(2)..places.len().min(next + 2)];
+        let inside = places.iter().copied().filter(|&x| range.low < x && x < range.high);
+        if nearest.iter().any(&mut is_break) { inside.collect() } else { Vec::new() }
     }
 }
 

@@ -40,6 +40,11 @@ impl Surrogate {
         let high = Vector2::new(reach(Vector2::x())?, reach(Vector2::y())?);
         let low = -Vector2::new(reach(-Vector2::x())?, reach(-Vector2::y())?);
         let (middle, half) = (0.5 * (high + low), 0.5 * (high - low));
+        // What rounding the parameters and the sum over rows adds to the last coefficients.
+        let rounding = (100.0
+            * f64::EPSILON
+            * (mode.height.abs() + (mode.whitener.abs() * mode.u.abs()).sum()))
+        .min(1e-3);
         let mut known: Option<DMatrix<f64>> = None;
         for degree in DEGREES {
             let angle = |i: usize| PI * i as f64 / degree as f64;
@@ -64,7 +69,7 @@ impl Surrogate {
             let series = &transform * &values * &transform;
             let error =
                 series.rows(degree - 1, 2).abs().sum() + series.columns(degree - 1, 2).abs().sum();
-            if error < TOLERANCE {
+            if error < TOLERANCE + rounding {
                 let kept = |row: Vec<f64>| {
                     row[..row
                         .iter()

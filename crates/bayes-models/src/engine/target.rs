@@ -28,6 +28,8 @@ pub(crate) struct Target<'a> {
     pub has_proper_prior: bool,
     /// For each free coordinate, whether it is a parameter itself, and not a logarithm or log-odds.
     pub is_linear: Vec<bool>,
+    /// The parameters near each mode, the main one first, if a search has been made already.
+    pub summits: Vec<Vec<f64>>,
     pub(super) landmarks: Landmarks,
     ranges: Vec<Interval>,
     density: Box<LnDensity<'a>>,
@@ -77,6 +79,7 @@ impl<'a> Target<'a> {
             landmarks: Landmarks::of(likelihood),
             ranges: space.ranges(),
             has_proper_prior: false,
+            summits: Vec::new(),
             density: Box::new(density),
             space,
             likelihood,
@@ -156,7 +159,13 @@ impl<'a> Target<'a> {
     /// Returns a view from the free coordinates, for one thread.
     pub fn surface(&self) -> Surface<'_> {
         let zeros = vec![0.0; self.ranges.len()];
-        Surface { target: self, theta: zeros.clone(), gradient: zeros, faults: Vec::new() }
+        Surface {
+            target: self,
+            theta: zeros.clone(),
+            gradient: zeros,
+            faults: Vec::new(),
+            evaluations: 0,
+        }
     }
 }
 
@@ -178,6 +187,7 @@ pub(super) fn complete(fixed: &[Option<f64>], varying: &[f64]) -> Vec<f64> {
 pub(crate) struct Surface<'a> {
     pub target: &'a Target<'a>,
     pub faults: Vec<Vector>,
+    pub evaluations: usize,
     theta: Vec<f64>,
     gradient: Vec<f64>,
 }
@@ -185,6 +195,7 @@ pub(crate) struct Surface<'a> {
 impl Surface<'_> {
     /// Returns the logarithm of the density, or why there is none.
     pub fn try_height(&mut self, u: &[f64]) -> Result<f64, Error> {
+        self.evaluations += 1;
         let ln_jacobian = self.target.space.constrain(u, &mut self.theta);
         let value = self.target.ln_density(&self.theta, None)?;
         Ok(if value.is_finite() { value + ln_jacobian } else { value })
@@ -197,6 +208,7 @@ impl Surface<'_> {
 
     /// Returns the logarithm of the density and its gradient, if both are finite.
     pub fn slope(&mut self, u: &Vector) -> Option<(f64, Vector)> {
+        self.evaluations += 1;
         let (space, u) = (&self.target.space, u.as_slice());
         let ln_jacobian = space.constrain(u, &mut self.theta);
         let value = self.target.ln_density(&self.theta, Some(&mut self.gradient));

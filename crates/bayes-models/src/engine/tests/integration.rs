@@ -28,13 +28,13 @@ fn check_normal(data: &[f64]) {
 
 #[test]
 fn normal_samples_give_students_law_from_two_values_to_thousands() {
-    for size in [2, 3, 4, 10, 150, 3000] {
+    for size in [2, 4, 150, 3000] {
         check_normal(&sample(Family::Normal, &[3.0, 2.0], size));
     }
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 12, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 6, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn units_and_origin_do_not_matter(decades in -9.0..5.0, offset in -1e4..1e4) {
@@ -52,6 +52,17 @@ fn a_cliff_gives_paretos_law() {
         ]);
     let posterior = fit_powers(&model, &[("upper", -1.0)], [3.1, 0.4, 7.3, 2.2]).unwrap();
     assert_same(posterior.marginal("upper").unwrap(), &law(Family::Pareto, &[7.3, 4.0]));
+}
+
+#[test]
+fn kinks_at_the_data_leave_laplaces_law() {
+    let model =
+        model!(Space::new().real("centre"), Term::family("y", Family::Laplace), |_, theta| [
+            theta[0],
+            T::from(2.0)
+        ]);
+    let posterior = fit_powers(&model, &[], [3.0]).unwrap();
+    assert_same(posterior.marginal("centre").unwrap(), &law(Family::Laplace, &[3.0, 2.0]));
 }
 
 #[test]

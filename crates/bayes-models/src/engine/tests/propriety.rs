@@ -131,6 +131,26 @@ fn a_plateau_is_excused_only_if_it_is_low_enough() {
 }
 
 #[test]
+fn a_tail_that_is_a_power_of_the_logarithm_passes_if_it_is_steep_enough() {
+    let model = model!(
+        Space::new().positive("shape").positive("rate"),
+        Term::family("y", Family::Gamma),
+        |_, theta| [theta[0], theta[1]]
+    );
+    let powers = [("shape", -1.0), ("rate", -1.0)];
+    assert_improper(fit_powers(&model, &powers, [2.5]), "`");
+    let posterior = fit_powers(&model, &powers, [2.5, 0.4, 1.0, 4.0]).unwrap();
+    // The rate integrates out in closed form, and leaves Γ(4k)/Γ(k)⁴ · 4^k / 7.9^4k / k.
+    let ln_gamma = bayes_core::special::ln_gamma;
+    let ln_density =
+        |k: f64| ln_gamma(4.0 * k) - 4.0 * ln_gamma(k) + k * (4.0 / 7.9_f64.powi(4)).ln() - k.ln();
+    let exact = bayes_core::quadrature::Quadrature::over(bayes_core::Interval::POSITIVE)
+        .near(1.0, 1.0)
+        .tabulate(ln_density);
+    assert_same(posterior.marginal("shape").unwrap(), &exact.unwrap().into());
+}
+
+#[test]
 fn a_pole_inside_the_range_is_found() {
     let model = model!(Space::new().real("mean"), normal_term(), |_, theta| [
         theta[0],
