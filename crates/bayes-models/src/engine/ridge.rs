@@ -18,6 +18,8 @@ const EFFORT: Effort = Effort { rounds: 8, growth: 1e9, shortfall: 1e-4, log_rea
 const BOTTOM: f64 = 750.0;
 /// A plateau this far down would be excused.
 const DEEP: f64 = 45.0;
+/// The least fall that is told from none, on a walk that was cut short.
+const ROUGH_DECAY: f64 = 0.4;
 /// The logarithm of the share of the total that a tail which does not fall may hold: 1e-12.
 pub(super) const LN_EXCUSED: f64 = -27.6;
 const LINEAR_RADII: &[f64] = &[2.0, 4.0, 6.0, 8.0, 11.0, 14.0, 17.0, 20.0];
@@ -126,7 +128,11 @@ impl Ridge {
                 let is_deep = self.stops.last().is_some_and(|stop| stop.ln_mass < -DEEP);
                 climber.climb(
                     surface,
-                    if is_deep { Effort { rounds: 3, shortfall: 0.01, ..EFFORT } } else { EFFORT },
+                    if is_deep {
+                        Effort { rounds: 3, shortfall: 0.01, log_reach: 4.0, ..EFFORT }
+                    } else {
+                        EFFORT
+                    },
                 );
                 if !is_resolved(&climber) {
                     break;
@@ -142,6 +148,12 @@ impl Ridge {
             if ln_mass < -BOTTOM && held.is_empty() {
                 self.is_closed = true;
                 return true;
+            }
+            // An anchored prior on a free density takes an integral for each new place in its tables.
+            let is_dear = !target.summits.is_empty() && target.cost() > target.likelihood.rows();
+            if !hasty && is_dear && ln_mass < -DEEP && radius >= 6.0 {
+                self.least_decay = ROUGH_DECAY;
+                break;
             }
             if !hasty
                 && decays.is_some_and(|decays| self.has_settled(decays, target.has_proper_prior))

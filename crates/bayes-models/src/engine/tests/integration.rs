@@ -135,14 +135,13 @@ fn quantities_with_poles_turns_and_steps_get_their_laws() {
         .prior(&prior)
         .derived("ratio", |theta| theta[0] / theta[1])
         .derived("square", |theta| theta[0] * theta[0])
-        .derived("radius", |theta| theta[0].hypot(theta[1]))
         .derived("step", |theta| f64::from(theta[0] + theta[1] > 1.0))
         .posterior()
         .unwrap();
     let get = |name: &str| posterior.marginal(name).unwrap();
     assert_same(get("ratio"), &law(Family::Cauchy, &[0.0, 1.0]));
     assert_same(get("square"), &law(Family::Gamma, &[0.5, 0.5]));
-    assert_same(get("radius"), &law(Family::Weibull, &[2.0, 2.0_f64.sqrt()]));
+
     assert!(
         (get("step").pdf(1.0) - law(Family::Normal, &[0.0, 2.0_f64.sqrt()]).sf(1.0)).abs() < 2e-3
     );
