@@ -56,6 +56,10 @@ impl Model for ModelFile {
         self.observations[term].outputs.features(rows.columns())
     }
 
+    fn is_linear(&self, term: usize) -> bool {
+        self.observations[term].outputs.is_linear()
+    }
+
     fn kinks(&self, term: usize, theta: &[f64], covariates: &[f64]) -> Vec<f64> {
         let program = &self.observations[term].landmarks;
         let places = program.tabulate(theta, &program.row(covariates.iter().copied()));

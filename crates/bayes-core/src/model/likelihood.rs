@@ -1,6 +1,9 @@
 //! A model with its data.
 
-use super::{Data, Design, Error, Law, Model, Rows, family, free, kernels::Kernel, table::Table};
+use super::{
+    Data, Design, Error, Law, Model, Rows, Term, condensed::condense, design::Site, family, free,
+    kernels::Kernel, table::Table,
+};
 use crate::Space;
 
 /// The likelihood of a model, with every constant kept.
@@ -20,6 +23,32 @@ pub(super) struct Sample {
     pub censored: Rows,
     /// The fast way through the exact rows of a family, if there is one.
     pub kernel: Option<Kernel>,
+    /// A few rows with the same likelihood, if there are such, and how many each stands for.
+    condensed: Option<(Box<Sample>, f64)>,
+}
+
+impl Sample {
+    fn new(term: &Term, exact: Rows, censored: Rows) -> Self {
+        Self { kernel: Kernel::new(term, &exact.columns()[0]), exact, censored, condensed: None }
+    }
+
+    /// Returns the log-likelihood, and adds to the `gradient`.
+    fn evaluate(&self, site: Site, gradient: Option<&mut [f64]>) -> Result<f64, Error> {
+        let Some((few, weight)) = &self.condensed else {
+            return match site.term().law {
+                Law::Family(law) => family::ln_likelihood(site, law, self, gradient),
+                _ => free::ln_likelihood(site, self, gradient),
+            };
+        };
+        let mut slopes = gradient.as_ref().map(|gradient| vec![0.0; gradient.len()]);
+        let ln = few.evaluate(site, slopes.as_deref_mut())?;
+        gradient
+            .into_iter()
+            .flatten()
+            .zip(slopes.iter().flatten())
+            .for_each(|(all, slope)| *all += weight * slope);
+        Ok(weight * ln)
+    }
 }
 
 impl<'m> Likelihood<'m> {
@@ -43,11 +72,12 @@ impl<'m> Likelihood<'m> {
                 };
                 Rows::new(model, index, columns.iter().map(select).collect())
             });
-            samples.push(Sample {
-                kernel: Kernel::new(term, &exact.columns()[0]),
-                exact,
-                censored,
+            let few =
+                (censored.is_empty() && model.is_linear(index)).then(|| condense(term, &exact));
+            let condensed = few.flatten().map(|(rows, weight)| {
+                (Box::new(Sample::new(term, rows, censored.clone())), weight)
             });
+            samples.push(Sample { condensed, ..Sample::new(term, exact, censored) });
         }
         Ok(Self { design, samples })
     }
@@ -108,11 +138,7 @@ impl<'m> Likelihood<'m> {
     fn evaluate(&self, theta: &[f64], mut gradient: Option<&mut [f64]>) -> Result<f64, Error> {
         let mut total = 0.0;
         for (site, sample) in self.design.sites(theta)?.zip(&self.samples) {
-            let gradient = gradient.as_deref_mut();
-            total += match site.term().law {
-                Law::Family(law) => family::ln_likelihood(site, law, sample, gradient)?,
-                _ => free::ln_likelihood(site, sample, gradient)?,
-            };
+            total += sample.evaluate(site, gradient.as_deref_mut())?;
             if total == f64::NEG_INFINITY {
                 break;
             }

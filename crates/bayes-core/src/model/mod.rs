@@ -7,6 +7,7 @@
 //! - [`Design`] joins it with the covariates alone, and gives Fisher information and replicates;
 //! - a [`Prior`], such as a [`StatedPrior`], completes it.
 
+mod condensed;
 mod data;
 mod density;
 mod design;
@@ -96,6 +97,12 @@ pub trait Model: Send + Sync {
     /// appended to the term's own, once, before the other methods see those rows.
     fn features(&self, _term: usize, _rows: &Rows) -> Vec<Vec<f64>> {
         Vec::new()
+    }
+
+    /// Tells whether a term's first output is an affine function of the covariates and features, and
+    /// the others are the same for every row. Many normal rows can then be replaced by a few.
+    fn is_linear(&self, _term: usize) -> bool {
+        false
     }
 
     /// Returns observed values at which a free density or an intensity has a kink, a jump or a

@@ -25,6 +25,11 @@ impl Rows {
         rows
     }
 
+    /// Takes columns that already include the features.
+    pub(super) fn whole(columns: Vec<Vec<f64>>) -> Self {
+        Self { columns }
+    }
+
     /// Returns the number of rows.
     #[inline]
     pub fn len(&self) -> usize {

@@ -81,6 +81,16 @@ impl Program {
         columns
     }
 
+    /// Serves [`Model::is_linear`](bayes_core::model::Model::is_linear).
+    pub fn is_linear(&self) -> bool {
+        let is_linear = |step: &Instruction<Step>| match &step.action {
+            Step::Repeat(_) | Step::Sum(_) => true,
+            Step::Apply(..) => false,
+        };
+        self.steps.iter().all(is_linear)
+            && self.outputs.iter().skip(1).all(|output| matches!(output, Output::Scalar(_)))
+    }
+
     /// Returns every output for every row.
     pub fn tabulate(&self, theta: &[f64], columns: &[Vec<f64>]) -> Vec<Vec<f64>> {
         Frame::with(self, theta, columns, |frame, _| {

@@ -2,6 +2,7 @@
 
 mod formulas;
 mod likelihoods;
+mod linear;
 mod mistakes;
 mod priors;
 
