@@ -94,9 +94,7 @@ impl Axis {
         let Interval { low, high } = self.range;
         let first = if low.is_finite() { low + margin(low, below) } else { -LARGEST };
         let last = if high.is_finite() { high - margin(high, above) } else { LARGEST };
-        Interval::new(
-            self.coordinate(first).max(-REACH).min(-f64::MIN_POSITIVE),
-            self.coordinate(last).min(REACH).max(f64::MIN_POSITIVE),
-        )
+        let reach = |u: f64| if u > 0.0 { u.min(REACH) } else { f64::MIN_POSITIVE };
+        Interval::new(-reach(-self.coordinate(first)), reach(self.coordinate(last)))
     }
 }

@@ -55,7 +55,7 @@ impl Panel {
     /// Interpolates `samples`. The error is infinite if any is −∞.
     pub fn fit(span: Interval, samples: &Samples) -> Self {
         let top = samples.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        let halved_at_ends = |i: usize| if i % DEGREE == 0 { 0.5 } else { 1.0 };
+        let halved_at_ends = |i: usize| if i.is_multiple_of(DEGREE) { 0.5 } else { 1.0 };
         let weighted: Samples =
             from_fn(|j| (samples[j] - top) * halved_at_ends(j) * (2.0 / DEGREE as f64));
         let cosines = &*COSINES;
