@@ -16,7 +16,11 @@ Real = Any
 Function = Callable[[Real], Real]
 
 SHAPES = [0.5, 1.5, 10.5, 150.0, 1e4, 1e6, 1e9]
-PAIRS = [(a, b) for a in SHAPES for b in SHAPES if a <= b] + [(30.0, 0.5), (1e9, 2.5), (3e8, 7e7)]
+PAIRS = [(a, b) for a in SHAPES for b in SHAPES if a <= b] + [
+    (30.0, 0.5),
+    (1e9, 2.5),
+    (3e8, 7e7),
+]
 # Roughly minus the logarithms of the tails tried: from 0.3 to 1e-300.
 DEPTHS = [0.15, 2.0, 12.0, 90.0, 685.0]
 
@@ -52,7 +56,9 @@ class Kernel:
             return mp.exp(max(self.ln_density(u + side * step * t) - top, -200))
 
         knots = [0, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64]
-        integral, error = mp.quad(relative, knots, method="gauss-legendre", maxdegree=4, error=True)
+        integral, error = mp.quad(
+            relative, knots, method="gauss-legendre", maxdegree=4, error=True
+        )
         assert error < 1e-18 * integral
         return mp.exp(top) * step * integral
 
@@ -94,7 +100,12 @@ def mapped(name: str, kernel: Kernel, to_x: Function, to_u: Function) -> Iterato
 
 def scaled(name: str, kernel: Kernel, scale: Real, power: int = 1) -> Iterator[str]:
     """Rows for x = scale * exp(power * u)."""
-    return mapped(name, kernel, lambda u: scale * mp.exp(power * u), lambda x: power * mp.log(x / scale))
+    return mapped(
+        name,
+        kernel,
+        lambda u: scale * mp.exp(power * u),
+        lambda x: power * mp.log(x / scale),
+    )
 
 
 def student(df: float) -> Iterator[str]:
@@ -104,10 +115,18 @@ def student(df: float) -> Iterator[str]:
         if x < 1e300:
             u = mp.log(mpf(x) ** 2 / df)
             beyond = kernel.tail(u, 1) if side > 0 else 1 - kernel.tail(u, -1)
-            yield from row(f"student:{df},0,1", x, 1, beyond / 2, kernel.ln_density(u) - mp.log(x))
+            yield from row(
+                f"student:{df},0,1", x, 1, beyond / 2, kernel.ln_density(u) - mp.log(x)
+            )
 
 
-def count(name: str, mean: float, sd: float, last: float, law: Callable[[int], tuple[Kernel, Real, Real]]) -> Iterator[str]:
+def count(
+    name: str,
+    mean: float,
+    sd: float,
+    last: float,
+    law: Callable[[int], tuple[Kernel, Real, Real]],
+) -> Iterator[str]:
     """Rows for a count k, where `law` gives a kernel, the u below which it holds P(X > k), and ln P(k)."""
     for k in sorted({max(0, round(mean + z * sd)) for z in (-35, -5, -1, 1, 5, 35)}):
         if k < last:
@@ -133,25 +152,46 @@ def binomial(n: float, p: float) -> Iterator[str]:
 
 def negative_binomial(a: float, p: float) -> Iterator[str]:
     def law(k: int) -> tuple[Kernel, Real, Real]:
-        ln_mass = mp.log(mp.binomial(mpf(a) + k - 1, k)) + a * mp.log(p) + k * mp.log1p(-p)
+        ln_mass = (
+            mp.log(mp.binomial(mpf(a) + k - 1, k)) + a * mp.log(p) + k * mp.log1p(-p)
+        )
         return beta(k + 1, a), mp.log1p(-p) - mp.log(p), ln_mass
 
-    return count(f"negative_binomial:{a},{p}", a * (1 - p) / p, (a * (1 - p)) ** 0.5 / p, mp.inf, law)
+    return count(
+        f"negative_binomial:{a},{p}",
+        a * (1 - p) / p,
+        (a * (1 - p)) ** 0.5 / p,
+        mp.inf,
+        law,
+    )
 
 
 def beta_binomial(n: int, a: float, b: float) -> Iterator[str]:
-    masses = [mp.binomial(n, k) * mp.beta(a + k, b + n - k) / mp.beta(a, b) for k in range(n + 1)]
+    masses = [
+        mp.binomial(n, k) * mp.beta(a + k, b + n - k) / mp.beta(a, b)
+        for k in range(n + 1)
+    ]
     for k in (0, n // 10, n // 2, n - 1):
         for side, tail in ((-1, sum(masses[: k + 1])), (1, sum(masses[k + 1 :]))):
-            yield from row(f"beta_binomial:{n},{a},{b}", float(k), side, tail, mp.log(masses[k]))
+            yield from row(
+                f"beta_binomial:{n},{a},{b}", float(k), side, tail, mp.log(masses[k])
+            )
 
 
 def elementary() -> Iterator[str]:
     laws: list[tuple[str, Function, list[float]]] = [
         ("normal:1,2", lambda x: mp.ncdf(x, 1, 2), [-73, -9, 0.5, 4, 74]),
         ("lognormal:1,2", lambda x: mp.ncdf(mp.log(x), 1, 2), [1e-30, 0.5, 40, 1e32]),
-        ("cauchy:1,2", lambda x: 0.5 + mp.atan((x - 1) / 2) / mp.pi, [-1e299, -3, 2, 1e9]),
-        ("laplace:1,2", lambda x: 0.5 - mp.sign(x - 1) * mp.expm1(-abs(x - 1) / 2) / 2, [-1300, 0.5, 30]),
+        (
+            "cauchy:1,2",
+            lambda x: 0.5 + mp.atan((x - 1) / 2) / mp.pi,
+            [-1e299, -3, 2, 1e9],
+        ),
+        (
+            "laplace:1,2",
+            lambda x: 0.5 - mp.sign(x - 1) * mp.expm1(-abs(x - 1) / 2) / 2,
+            [-1300, 0.5, 30],
+        ),
         ("exponential:2", lambda x: -mp.expm1(-2 * x), [1e-300, 0.1, 7, 340]),
         ("weibull:2.5,3", lambda x: -mp.expm1(-((x / 3) ** 2.5)), [1e-110, 2, 4, 40]),
         ("pareto:2,1.5", lambda x: 1 - (2 / x) ** 1.5, [2 + 1e-9, 2.5, 9, 1e190]),
@@ -178,7 +218,12 @@ def rows() -> Iterator[str]:
         yield from scaled(f"inverse_gamma:{a},3", gamma(a), 3, -1)
         yield from negative_binomial(a, 0.3)
     for a, b in PAIRS:
-        yield from mapped(f"beta:{a},{b}", beta(a, b), lambda u: 1 / (1 + mp.exp(-u)), lambda x: mp.log(x) - mp.log1p(-x))
+        yield from mapped(
+            f"beta:{a},{b}",
+            beta(a, b),
+            lambda u: 1 / (1 + mp.exp(-u)),
+            lambda x: mp.log(x) - mp.log1p(-x),
+        )
     for a, b in [(0.5, 0.5), (2.5, 5e8), (40.0, 40.0), (1e6, 2.5), (5e8, 3e8)]:
         yield from scaled(f"f:{2 * a},{2 * b}", beta(a, b), mpf(b) / a)
         yield from scaled(f"beta_prime:{a},{b},3", beta(a, b), 3)
@@ -189,5 +234,7 @@ def rows() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    print("# Made by reference/tails.py: distribution, x, side, tail probability, log-density.")
+    print(
+        "# Made by reference/tails.py: distribution, x, side, tail probability, log-density."
+    )
     print("\n".join(rows()))

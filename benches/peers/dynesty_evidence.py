@@ -24,6 +24,8 @@ def from_cube(cube: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 start = time.process_time()
-sampler = NestedSampler(ln_likelihood, from_cube, dimension, rstate=np.random.default_rng(int(sys.argv[2])))
+sampler = NestedSampler(
+    ln_likelihood, from_cube, dimension, rstate=np.random.default_rng(int(sys.argv[2]))
+)
 sampler.run_nested(print_progress=False)
 print(time.process_time() - start, sampler.results.logzerr[-1])

@@ -1,41 +1,4 @@
-//! Objective priors, derived from a model's own density.
-//!
-//! Write ln p(x | θ) once, as a [`Density`](bayes_core::model::Density), and ask for its prior:
-//!
-//! ```
-//! use bayes_core::{Space, autodiff::Real, model::{Density, Prior, Support}};
-//!
-//! struct Decay;
-//!
-//! impl Density for Decay {
-//!     fn parameters(&self) -> Space {
-//!         Space::new().positive("rate")
-//!     }
-//!
-//!     fn support(&self) -> Support {
-//!         Support::POSITIVE
-//!     }
-//!
-//!     fn ln_density<T: Real>(&self, time: f64, theta: &[T]) -> T {
-//!         theta[0] * -time
-//!     }
-//! }
-//!
-//! let prior = bayes_priors::reference(&Decay)?;
-//! assert_eq!(prior.label().formula, "1/rate");
-//! # Ok::<(), bayes_priors::Error>(())
-//! ```
-//!
-//! A [`Recipe`] does the same with covariates, stated priors, expectations and anchors, and picks the
-//! route. The other families have a module each:
-//!
-//! | Module | For |
-//! |---|---|
-//! | [`invariance`] | Location, scale, and the Haar measures of any group |
-//! | [`matching`] | Checking any prior's frequentist coverage |
-//! | [`compact`] | The reference prior of two parameters as a limit over compact sets |
-//! | [`conjugate`] | Exponential families, and their hyperparameters |
-//! | [`discrete`] | Parameters that are whole numbers |
+#![doc = include_str!("../README.md")]
 
 pub mod compact;
 pub mod conjugate;

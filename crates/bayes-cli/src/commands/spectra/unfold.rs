@@ -76,9 +76,10 @@ impl Arguments {
         let names: Vec<String> = columns.iter().map(|&column| table.name(column)).collect();
         let mut values = [Vec::new(), Vec::new()];
         table.read(&columns.iter().map(|column| column.numbers()).collect::<Vec<_>>(), |row| {
-            (0..names.len()).try_for_each(|i| {
-                Ok(values[i].push(require::non_negative(&names[i], row.number(i))?))
-            })
+            for ((column, name), &value) in values.iter_mut().zip(&names).zip(row.numbers()) {
+                column.push(require::non_negative(name, value)?);
+            }
+            Ok(())
         })?;
         Ok(values)
     }
