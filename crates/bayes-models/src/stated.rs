@@ -12,14 +12,14 @@ use crate::Error;
 
 /// A named distribution, cut to a parameter's range.
 #[derive(Debug, Clone)]
-pub(crate) struct StatedPrior {
+pub(crate) struct ConfinedPrior {
     named: Named,
     pub law: Arc<dyn Univariate>,
     /// Where both the parameter and the distribution can be.
     pub range: Interval,
 }
 
-impl StatedPrior {
+impl ConfinedPrior {
     pub fn new(named: &Named, parameter: &str, range: Interval) -> Result<Self, Error> {
         let law = named.distribution()?;
         let range = range.intersect(law.support());

@@ -28,14 +28,10 @@ fn rates(checks: &mut Checks) -> Outcome {
             0.005,
         );
     }
-    let shortest = flat(6.0, 2.0)?.marginal("rate")?.hpd(Level::new(0.9)?).pieces[0];
-    checks.near(
-        "6 events over 2: lower end (Kraft, Burrows and Nousek 1991)",
-        0.63,
-        shortest.low,
-        0.005,
-    );
-    checks.near("6 events over 2: upper end", 8.59, shortest.high, 0.005);
+    // The interval of Kraft, Burrows and Nousek (1991), as Astropy's documentation gives it.
+    let shortest = flat(10.0, 1.5)?.marginal("rate")?.hpd(Level::new(0.95)?).pieces[0];
+    checks.near("10 events over 1.5: lower end (Astropy)", 3.478_940_05, shortest.low, 1e-7);
+    checks.near("10 events over 1.5: upper end", 16.113_329_533, shortest.high, 1e-7);
 
     // With equal counts and exposures, the ratio and its inverse have the same law.
     let even = Ratio::new(1e9, 1e9).posterior()?.test(&"ratio>1".parse()?)?;

@@ -197,8 +197,10 @@ impl Mesh<'_> {
             self.fit(Interval::new(middle, span.high), may_overflow)?,
         ];
         // Two halvings lower the roughness from kinks fourfold, and that from noise not at all.
+        // Coarser noise passes where it cannot show in the total.
+        let loudest = (0.1 * self.goal.tolerance / share).clamp(NOISE, 1.0);
         let is_noise =
-            |half: &Panel| half.error < NOISE && half.roughness() > 0.5 * lineage.roughness;
+            |half: &Panel| half.error < loudest && half.roughness() > 0.5 * lineage.roughness;
         let noisy = !hides_peak && halves.iter().all(|(half, _)| is_noise(half));
         let lineage = Lineage { halvings: lineage.halvings + 1, roughness: panel.roughness() };
         for (half, samples) in halves {

@@ -8,7 +8,7 @@ use bayes_core::{
 };
 
 use super::beta_products::{self, Shapes};
-use crate::{Error, PriorChoice, stated::StatedPrior};
+use crate::{Error, PriorChoice, stated::ConfinedPrior};
 
 /// A selection that `passed` of `total` events survive: `passed ~ Binomial(total, efficiency)`.
 ///
@@ -82,7 +82,7 @@ impl Efficiency {
         let (mut posterior, next) = match (self.conjugate(), &self.prior) {
             (Some((prior, label)), _) => self.by_update(prior, label, passed, total)?,
             (None, PriorChoice::Stated(named)) if self.versus.is_none() => {
-                let prior = StatedPrior::new(named, "an efficiency", Interval::UNIT)?;
+                let prior = ConfinedPrior::new(named, "an efficiency", Interval::UNIT)?;
                 let likelihood = Beta::new(passed + 1.0, total - passed + 1.0)?;
                 let table =
                     prior.update(&likelihood, |efficiency| likelihood.ln_pdf(efficiency))?;

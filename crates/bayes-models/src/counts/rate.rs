@@ -9,7 +9,7 @@ use bayes_core::{
 };
 
 use super::{draw_count, excess};
-use crate::{Error, PriorChoice, stated::StatedPrior};
+use crate::{Error, PriorChoice, stated::ConfinedPrior};
 
 /// A counting experiment: `count ~ Poisson(rate · exposure + background)`.
 ///
@@ -105,7 +105,7 @@ impl Rate {
 
     fn rate(&self) -> Result<(Marginal, Method, PriorLabel), Error> {
         let Self { count, exposure, background, .. } = *self;
-        let stated = |named| StatedPrior::new(named, "a rate", Interval::POSITIVE);
+        let stated = |named| ConfinedPrior::new(named, "a rate", Interval::POSITIVE);
         if let Some((shape, rate)) = self.gamma_prior() {
             let (marginal, method) = excess::over(background, count + shape, exposure + rate)?;
             let label = match &self.prior {

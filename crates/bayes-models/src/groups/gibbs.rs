@@ -21,6 +21,12 @@ struct State {
     free: [f64; 1],
 }
 
+/// A group's own mean, and its precision in units of that of one value.
+struct Weighed {
+    mean: f64,
+    weight: f64,
+}
+
 pub(super) fn posterior(
     model: &Hierarchy,
     quantities: &Quantities,
@@ -49,6 +55,13 @@ fn sweep<'a>(model: &'a Hierarchy, quantities: &'a Quantities) -> Result<Gibbs<'
     let (range, groups) = (model.between_range(), &model.layout.groups);
     let flat = matches!(model.priors.between, Between::Flat);
     let rough = model.rough_scales();
+    // Divisions would take much of a sweep's time.
+    let weighed = || -> Vec<Weighed> {
+        groups
+            .iter()
+            .map(|group| Weighed { mean: group.mean, weight: group.factor.recip() })
+            .collect()
+    };
     let mut gibbs = Gibbs::new(move |rng| {
         let centre =
             Some(range.unconstrain(rough.between)).filter(|u| u.is_finite()).unwrap_or(0.0);
@@ -70,31 +83,33 @@ fn sweep<'a>(model: &'a Hierarchy, quantities: &'a Quantities) -> Result<Gibbs<'
     if let Some((squares, dof)) = model.layout.within() {
         let chi_squared =
             ChiSquared::new(dof + groups.len() as f64 + model.priors.within_power - 1.0)?;
+        let groups = weighed();
         gibbs = gibbs.draw(move |State { draw, .. }, rng| {
             let misses = groups
                 .iter()
                 .zip(&draw.group_means)
-                .map(|(group, mean)| (group.mean - mean).powi(2) / group.factor);
+                .map(|(group, mean)| (group.mean - mean).powi(2) * group.weight);
             draw.scales.within = ((squares + misses.sum::<f64>()) / chi_squared.draw(rng)).sqrt();
         });
     }
     if flat {
         let chi_squared = ChiSquared::new(groups.len() as f64 - 1.0)?;
+        let groups = weighed();
         gibbs =
-            gibbs.draw(move |state, rng| draw_between(model, &chi_squared, &mut state.draw, rng));
+            gibbs.draw(move |state, rng| draw_between(&groups, &chi_squared, &mut state.draw, rng));
     }
     Ok(gibbs
         .record(quantities.names.clone(), |state, values| quantities.record(&state.draw, values))
         .warm_up(100))
 }
 
-fn draw_between(model: &Hierarchy, chi_squared: &ChiSquared, draw: &mut Draw, rng: &mut Stream) {
+fn draw_between(groups: &[Weighed], chi_squared: &ChiSquared, draw: &mut Draw, rng: &mut Stream) {
     let (mut squares, mut weight, mut weighted) = (0.0, 0.0, 0.0);
-    for (group, mean) in model.layout.groups.iter().zip(&draw.group_means) {
+    for (group, mean) in groups.iter().zip(&draw.group_means) {
         let offset = mean - draw.mean;
         squares += offset * offset;
-        weight += offset * offset / group.factor;
-        weighted += offset * (group.mean - draw.mean) / group.factor;
+        weight += offset * offset * group.weight;
+        weighted += offset * (group.mean - draw.mean) * group.weight;
     }
     // Stretching the offsets and their scale together is a regression through the origin.
     let stretch =

@@ -25,7 +25,12 @@ pub(super) struct Gaussian {
 
 impl Gaussian {
     pub fn draw(self, rng: &mut Stream) -> f64 {
-        self.mean + self.variance.sqrt() * rng.sample::<f64, _>(StandardNormal)
+        self.at(rng.sample(StandardNormal))
+    }
+
+    /// The value that lies `sigmas` standard deviations above the mean.
+    pub fn at(self, sigmas: f64) -> f64 {
+        self.mean + self.variance.sqrt() * sigmas
     }
 }
 

@@ -3,7 +3,7 @@
 use bayes_core::{Interval, PriorLabel, dist::Family};
 
 use super::{Groups, data::Layout};
-use crate::{Error, PriorChoice, stated::StatedPrior};
+use crate::{Error, PriorChoice, stated::ConfinedPrior};
 
 /// The prior of `sd_between`.
 #[derive(Debug, Clone)]
@@ -12,7 +12,7 @@ pub(super) enum Between {
     /// τ·√Σ(eⱼ² + τ²)⁻², for known errors eⱼ.
     Reference,
     /// In the data's units.
-    Stated(StatedPrior),
+    Stated(ConfinedPrior),
 }
 
 #[derive(Debug, Clone)]
@@ -37,7 +37,7 @@ impl Hyperpriors {
             PriorChoice::Reference if !estimated => Between::Reference,
             PriorChoice::Reference | PriorChoice::Flat => Between::Flat,
             PriorChoice::Stated(named) => {
-                Between::Stated(StatedPrior::new(named, "sd_between", Interval::POSITIVE)?)
+                Between::Stated(ConfinedPrior::new(named, "sd_between", Interval::POSITIVE)?)
             }
             other => return Err(other.unknown("sd_between", "reference, flat, or a distribution")),
         };

@@ -57,9 +57,12 @@ impl Draw {
         self.new_offset = rng.sample(StandardNormal);
         let known = Gaussian { mean: self.mean, variance: 0.0 };
         self.group_means.clear();
-        self.group_means.extend(
-            model.layout.groups.iter().map(|&group| self.scales.group_mean(group, known).draw(rng)),
-        );
+        // In two loops, so that the second is vectorised.
+        let (scales, groups) = (self.scales, &model.layout.groups);
+        self.group_means.extend(groups.iter().map(|_| rng.sample::<f64, _>(StandardNormal)));
+        for (value, &group) in self.group_means.iter_mut().zip(groups) {
+            *value = scales.group_mean(group, known).at(*value);
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use super::{
     GammaInterest, NormalGamma, counted, exponential, gamma, lifetimes::Lifetimes, normal, uniform,
     weibull,
 };
-use crate::{Error, PriorChoice, stated::StatedPrior};
+use crate::{Error, PriorChoice, stated::ConfinedPrior};
 
 /// The family from which a sample is drawn. Each has the reference prior and Jeffreys'; the other
 /// priors and the quantities are listed here.
@@ -228,7 +228,7 @@ impl<'a> Fit<'a> {
     ) -> Result<PriorLabel, Error> {
         Ok(match &self.prior {
             PriorChoice::Stated(named) => {
-                StatedPrior::new(named, "the parameter", Interval::REAL)?.label()
+                ConfinedPrior::new(named, "the parameter", Interval::REAL)?.label()
             }
             PriorChoice::Flat => PriorLabel::improper("flat", "1").with_curve(|_| 0.0),
             kind => PriorLabel::improper(kind.name(), objective)

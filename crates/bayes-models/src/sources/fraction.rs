@@ -11,7 +11,7 @@ use bayes_core::{
 };
 
 use super::tagging::{Chances, TagRate, Tagging, Updated, counted};
-use crate::{Error, PriorChoice, stated::StatedPrior};
+use crate::{Error, PriorChoice, stated::ConfinedPrior};
 
 /// The relative error of an average over the rates, and that which is enough for drawing them.
 const TOLERANCE: f64 = 1e-8;
@@ -102,7 +102,7 @@ impl Fraction {
 enum FractionPrior {
     Reference,
     Flat,
-    Stated(StatedPrior),
+    Stated(ConfinedPrior),
 }
 
 /// The checked analysis. A "share" is φ, the chance that any event is tagged.
@@ -132,7 +132,7 @@ impl Model {
         let prior = match &analysis.prior {
             PriorChoice::Flat => FractionPrior::Flat,
             PriorChoice::Stated(named) => {
-                FractionPrior::Stated(StatedPrior::new(named, "a fraction", Interval::UNIT)?)
+                FractionPrior::Stated(ConfinedPrior::new(named, "a fraction", Interval::UNIT)?)
             }
             objective if objective.is_objective() => FractionPrior::Reference,
             other => {

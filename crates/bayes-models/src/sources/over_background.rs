@@ -15,7 +15,7 @@ use super::{
     fold::{Fold, FoldedSum},
     information::Information,
 };
-use crate::{Error, PriorChoice, stated::StatedPrior};
+use crate::{Error, PriorChoice, stated::ConfinedPrior};
 
 const TOLERANCE: f64 = 1e-7;
 /// Beyond this, doubles do not resolve a count's fluctuations well enough.
@@ -28,7 +28,7 @@ enum SignalPrior {
     Jeffreys,
     Flat,
     /// A prior of the signal per unit of this exposure.
-    Stated(StatedPrior, f64),
+    Stated(ConfinedPrior, f64),
 }
 
 /// `count ~ Poisson(signal + background)`, with `background ~ Gamma(shape, scale)`.
@@ -67,7 +67,7 @@ impl OverBackground {
             PriorChoice::Jeffreys => SignalPrior::Jeffreys,
             PriorChoice::Flat => SignalPrior::Flat,
             PriorChoice::Stated(named) => SignalPrior::Stated(
-                StatedPrior::new(named, "a signal", Interval::POSITIVE)?,
+                ConfinedPrior::new(named, "a signal", Interval::POSITIVE)?,
                 exposure,
             ),
             other => {
