@@ -170,6 +170,18 @@ fn a_sampled_run_resumes_from_its_checkpoint() {
 }
 
 #[test]
+fn a_stored_checkpoint_of_the_first_format_still_resumes() {
+    let model = "parameters.rate = { min = 0, prior = 'gamma(2, 1)' }\n\
+                 observations.n = 'poisson(rate)'\ndata.n = [3, 5]";
+    let stored = include_str!("checkpoint-1.json");
+    let scratch = Scratch::with(&[("m.toml", model), ("run.json", stored)]);
+    let line = "model m.toml --method nuts --checkpoint run.json";
+    scratch.refuses(&format!("{line} --seed 2"), 2, "another");
+    // The posterior is gamma(10, 3).
+    assert_near(&scratch.json(line)[0], "/parameters/rate/mean", 10.0 / 3.0, 0.07);
+}
+
+#[test]
 fn a_model_with_no_answer_stops_with_the_cause() {
     for (parameters, observation, words) in [
         ("a = { min = 0, prior.density = '1/a' }", "'poisson(a)'", "proper"),

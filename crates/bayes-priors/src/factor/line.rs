@@ -122,8 +122,11 @@ impl Cell {
         let series: Vec<f64> = (0..points).map(coefficient).collect();
         let error = series[points - 1].abs() + series[points - 2].abs();
         let noise = samples.iter().map(|sample| sample.error).fold(0.0, f64::max);
-        // An error that halving does not lower is noise too.
-        let is_stuck = error < 1e-6 && error > 0.7 * parent_error;
+        // An error that halving does not lower is noise too. Far out it can be loud, since a formula
+        // such as 1 − p loses a digit for each order of magnitude; but a wide cell may hide a bend.
+        let rounding =
+            if span.width() <= 2.0 { 100.0 * f64::EPSILON * span.high.exp() } else { 0.0 };
+        let is_stuck = error < rounding.clamp(1e-6, 1.0) && error > 0.7 * parent_error;
         if error < TOLERANCE + 2.0 * noise || is_stuck {
             Self::Series(series)
         } else {
