@@ -29,6 +29,7 @@ impl Gaussian {
     }
 
     /// The value that lies `sigmas` standard deviations above the mean.
+    #[inline]
     pub fn at(self, sigmas: f64) -> f64 {
         self.mean + self.variance.sqrt() * sigmas
     }
@@ -36,12 +37,14 @@ impl Gaussian {
 
 impl Scales {
     /// The share of the way from a group's own mean to the common one that its true mean lies.
+    #[inline]
     pub fn shrinkage(self, group: Group) -> f64 {
         let own = self.within * self.within * group.factor;
         own / (own + self.between * self.between)
     }
 
     /// A group's true mean, given these scales and a distribution for the `common` mean.
+    #[inline]
     pub fn group_mean(self, group: Group, common: Gaussian) -> Gaussian {
         let shrinkage = self.shrinkage(group);
         Gaussian {

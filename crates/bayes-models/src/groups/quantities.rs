@@ -1,6 +1,6 @@
 //! What the analysis reports, and in which order.
 
-use bayes_core::{Interval, Posterior, random::Stream};
+use bayes_core::{Interval, Posterior, random::Stream, simd};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -60,9 +60,14 @@ impl Draw {
         // In two loops, so that the second is vectorised.
         let (scales, groups) = (self.scales, &model.layout.groups);
         self.group_means.extend(groups.iter().map(|_| rng.sample::<f64, _>(StandardNormal)));
-        for (value, &group) in self.group_means.iter_mut().zip(groups) {
-            *value = scales.group_mean(group, known).at(*value);
-        }
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                for (value, &group) in self.group_means.iter_mut().zip(groups) {
+                    *value = scales.group_mean(group, known).at(*value);
+                }
+            },
+        );
     }
 }
 
@@ -70,6 +75,8 @@ impl Draw {
 pub(super) struct Quantities {
     pub list: Vec<Quantity>,
     pub names: Vec<String>,
+    /// Where the groups' means start in the list.
+    first_group: usize,
     centre: f64,
     pub unit: f64,
 }
@@ -87,6 +94,7 @@ impl Quantities {
         };
         let mut list = vec![Quantity::Mean, Quantity::Between];
         list.extend(layout.within().map(|_| Quantity::Within));
+        let first_group = list.len();
         list.extend((0..labels.len()).map(Quantity::Group));
         for [first, second] in differences {
             if first == second {
@@ -109,6 +117,7 @@ impl Quantities {
         Ok(Self {
             names: list.iter().map(name).collect(),
             list,
+            first_group,
             centre: layout.centre,
             unit: layout.unit,
         })
@@ -135,7 +144,12 @@ impl Quantities {
 
     /// Writes every quantity's value, in the data's units.
     pub fn record(&self, draw: &Draw, values: &mut [f64]) {
-        for (value, &quantity) in values.iter_mut().zip(&self.list) {
+        let groups = self.first_group..self.first_group + draw.group_means.len();
+        for (value, mean) in values[groups.clone()].iter_mut().zip(&draw.group_means) {
+            *value = self.centre + self.unit * mean;
+        }
+        for at in (0..groups.start).chain(groups.end..self.list.len()) {
+            let quantity = self.list[at];
             let standard = match quantity {
                 Quantity::Mean => draw.mean,
                 Quantity::Between => draw.scales.between,
@@ -144,13 +158,12 @@ impl Quantities {
                 Quantity::Difference(j, k) => draw.group_means[j] - draw.group_means[k],
                 Quantity::Next => draw.mean + draw.scales.between * draw.new_offset,
             };
-            *value = self.origin(quantity) + self.unit * standard;
+            values[at] = self.origin(quantity) + self.unit * standard;
         }
     }
 
     pub fn with_replicates(&self, posterior: Posterior, layout: Layout) -> Posterior {
-        let first_group =
-            self.list.iter().take_while(|&&quantity| quantity != Quantity::Group(0)).count();
+        let first_group = self.first_group;
         // `sd_within` comes just before the groups; known errors make no use of it.
         posterior.with_replicates(layout.observed, move |rng, given, emit| {
             layout.simulate(|j| given[first_group + j], given[first_group - 1], rng, emit);
