@@ -15,6 +15,7 @@ mod moments;
 mod nested;
 mod observation;
 mod predict;
+mod prior_curve;
 mod ridge;
 pub(crate) mod sample;
 mod slice;
@@ -276,6 +277,10 @@ impl<'a> Fit<'a> {
             };
             Problem { request: &request, target: &target, fixed: &fixed, label: prior.label() }
                 .solve(next.as_ref())
+                .map(|posterior| match fixed.len() {
+                    1 => prior_curve::attach(posterior, prior),
+                    _ => posterior,
+                })
         };
         let posterior = match self.prior {
             Some(prior) => solve(likelihood.space().clone(), prior, Vec::new())?,

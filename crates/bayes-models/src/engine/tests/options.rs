@@ -136,3 +136,16 @@ fn a_run_resumes_from_its_own_checkpoint_and_from_no_other() {
     let error = fit(&data[1..], brief()).checkpoint(&path).posterior().unwrap_err();
     assert!(error.to_string().contains("another model"), "{error}");
 }
+
+#[test]
+fn a_lone_parameter_keeps_its_derived_prior_for_plots() {
+    let model = model!(
+        Space::new().positive("rate"),
+        Term::family("t", Family::Exponential),
+        |_, theta| [theta[0]]
+    );
+    let posterior = Fit::new(&model, [0.3, 1.1, 0.6].to_vec()).posterior().unwrap();
+    let curve = |rate| posterior.prior().curve(rate).unwrap();
+    assert!((curve(0.5) - curve(3.0) - 6.0_f64.ln()).abs() < 0.01);
+    assert!(curve(1e3).is_nan() && curve(1e-9).is_nan());
+}
