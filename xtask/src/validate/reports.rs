@@ -22,6 +22,9 @@ const KINDS: &[(&str, &str, u64)] = &[
     ("regression", "regress rows.csv --y y --x x", 4),
     ("spectrum", "unfold bins.csv --counts total --response response.csv", 5),
     ("sky", "anisotropy rows.csv --longitude lon --latitude lat --exposure uniform", 5),
+    ("model", "model rate.toml", 1),
+    ("prior", "prior rate.toml", 1),
+    ("coverage", "coverage rate.toml --true rate=2 --experiments 20", 1),
     ("roc", "roc --signal normal(2.8,0.3) --background normal(3.7,0.4)", 1),
 ];
 
@@ -83,6 +86,8 @@ fn write_data(folder: &Path) -> Outcome {
         )?;
     }
     fs::write(folder.join("rows.csv"), rows)?;
+    let model = "parameters.rate.min = 0\nobservations.n = 'poisson(rate)'\ndata.n = [3, 5]";
+    fs::write(folder.join("rate.toml"), model)?;
     fs::write(
         folder.join("bins.csv"),
         format!("bin,passed,total\nlow,3,400\n{MARKUP},80,150\nhigh,40,40\n"),
@@ -107,5 +112,9 @@ fn probe(browser: &str, folder: &Path) -> Outcome<Value> {
     let document = String::from_utf8(output.stdout)?;
     let findings =
         document.rsplit_once("<output>").and_then(|(_, rest)| rest.split_once("</output>"));
-    Ok(serde_json::from_str(findings.ok_or("the page's script did not run")?.0)?)
+    let silent = || {
+        let said = String::from_utf8_lossy(&output.stderr);
+        format!("the page's script did not run; the browser's {}: {said}", output.status)
+    };
+    Ok(serde_json::from_str(findings.ok_or_else(silent)?.0)?)
 }
