@@ -86,7 +86,8 @@ impl Equations for Model {
             Self::Pooled => [[theta[0] + theta[1], theta[1]][term], theta[2]].into(),
             Self::Bivariate => {
                 let (x, y) = (theta[1].recip() * row[0], theta[2].recip() * row[1]);
-                [(x * x + y * y - theta[0] * x * y * 2.0) / (theta[0] * theta[0] * 2.0 - 2.0)]
+                // With the square completed, which keeps its digits as the correlation nears ±1.
+                [(x.square() + (y - theta[0] * x).square() / (-theta[0].square() + 1.0)) * -0.5]
                     .into()
             }
             Self::Of(

@@ -239,6 +239,25 @@ fn an_observation_may_have_two_dimensions() {
 }
 
 equations!(
+    TwoSpots,
+    Space::new().positive("share"),
+    [Term::density("x", Support::between(0.0, 100.0)).and("y", Support::REAL)],
+    |_, row, theta| {
+        let (x, y) = (row[0], row[1]);
+        let (height, centre) = if x < 50.0 { (theta[0] * 0.0, 5.0) } else { (theta[0].ln(), 95.0) };
+        [height - 2.0 * (x - centre).powi(2) - 0.5 * y * y]
+    }
+);
+
+#[test]
+fn a_second_spot_beyond_a_deep_valley_counts_in_two_dimensions() {
+    let data = Data::new().number("x", 5.0).number("y", 0.0);
+    let likelihood = Likelihood::new(&TwoSpots, data).unwrap();
+    // Each spot of unit height holds π.
+    assert_likelihood(&likelihood, &[3.0], -(4.0 * PI).ln());
+}
+
+equations!(
     Unnormalised,
     Space::new().positive("rate"),
     [Term::density("x", Support::POSITIVE).normalised()],

@@ -188,28 +188,12 @@ fn section<'a>(x: f64, ln_f: &'a mut Integrand) -> impl FnMut(Vec<Vec<f64>>) -> 
 
 /// Integrates out the later dimensions, at each `x` of the first.
 fn ln_marginal(x: &[f64], rest: &[Support], landmarks: &[f64], ln_f: &mut Integrand) -> Vec<f64> {
-    // Far tails are the dearest to integrate. So go outwards, and beyond the landmarks, give up a
-    // side once it has fallen by this much in the logarithm.
-    const HOPELESS: f64 = 1e3;
-    let reach = landmarks.iter().fold(0.0, |reach: f64, landmark| reach.max(2.0 * landmark.abs()));
-    let mut outwards: Vec<usize> = (0..x.len()).collect();
-    outwards.sort_by(|&i, &j| x[i].abs().total_cmp(&x[j].abs()));
-    let mut heights = vec![f64::NEG_INFINITY; x.len()];
-    let (mut tops, mut fallen) = ([f64::NEG_INFINITY; 2], [false; 2]);
-    for i in outwards {
-        let side = usize::from(x[i] > 0.0);
-        if fallen[side] && x[i].abs() > reach {
-            continue;
-        }
-        heights[i] = match Rule::new(rest, landmarks, &mut section(x[i], ln_f)) {
-            Ok(rule) => rule.ln_total,
-            Err(Error::Vanishes { .. }) => f64::NEG_INFINITY,
-            Err(_) => f64::NAN,
-        };
-        tops[side] = tops[side].max(heights[i]);
-        fallen[side] = heights[i].is_finite() && heights[i] < tops[side] - HOPELESS;
-    }
-    heights
+    let at = |&x: &f64| match Rule::new(rest, landmarks, &mut section(x, ln_f)) {
+        Ok(rule) => rule.ln_total,
+        Err(Error::Vanishes { .. }) => f64::NEG_INFINITY,
+        Err(_) => f64::NAN,
+    };
+    x.iter().map(at).collect()
 }
 
 /// Hands an integral to the general integrator, one point at a time.
