@@ -6,7 +6,7 @@ mod stan;
 mod table;
 mod timing;
 
-pub use measure::{effective_draws, time_to_target};
+pub use measure::time_to_target;
 pub use peer::{Peer, bayes, output, python};
 pub use stan::Stan;
 pub use table::Table;

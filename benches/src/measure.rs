@@ -6,7 +6,7 @@ use crate::Outcome;
 
 /// Returns the least, over all quantities, of the bulk ESS, the tail ESS and the ESS of the centred
 /// squares, which a sampler that merely flips signs cannot game. It is zero unless every R̂ is below 1.01.
-pub fn effective_draws(draws: &Draws) -> Outcome<f64> {
+fn effective_draws(draws: &Draws) -> Outcome<f64> {
     let diagnostics = draws.diagnostics();
     let mut least = if diagnostics.greatest_rhat() < 1.01 { diagnostics.least_ess() } else { 0.0 };
     for name in draws.names() {

@@ -13,7 +13,7 @@ mod real;
 mod tape;
 
 pub use dual::Dual;
-pub use operation::{Binary, Unary, chain};
+pub use operation::{Binary, Unary, chain, weighted_sum};
 pub use real::Real;
 pub use tape::{Tape, Var};
 

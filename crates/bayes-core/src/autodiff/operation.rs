@@ -196,6 +196,15 @@ pub fn chain(a: f64, b: f64) -> f64 {
     pick((a == 0.0) | (b == 0.0), 0.0, a * b)
 }
 
+/// Returns Σ weight·slope by [`chain`]: a row of zero weight adds nothing, whatever its slope.
+#[inline]
+pub fn weighted_sum(weights: &[f64], slopes: &[f64]) -> f64 {
+    match crate::simd::dot(weights, slopes) {
+        sum if sum.is_nan() => weights.iter().zip(slopes).map(|(&w, &s)| chain(w, s)).sum(),
+        sum => sum,
+    }
+}
+
 /// Not y(1 − y), which loses every digit as y nears one.
 #[inline(always)]
 fn logistic_slope(x: f64) -> f64 {

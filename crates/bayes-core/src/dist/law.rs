@@ -3,7 +3,7 @@
 use rand::Rng;
 
 use super::MAX_ARGUMENTS;
-use crate::{Interval, Shape, special::Tails};
+use crate::{Interval, Shape, solve::least_whole_near, special::Tails};
 
 /// A distribution's own formulas, free of the special cases that all distributions share.
 pub(super) trait Law {
@@ -76,32 +76,12 @@ pub(super) fn quantile(law: &impl Law, discrete: bool, p: f64, lower: bool) -> f
         _ if !(0.0..=1.0).contains(&p) => f64::NAN,
         (0.0, _) => range.low,
         (_, 0.0) => range.high,
-        _ if discrete => least_whole(range, law.inverse(below, above), |k| {
+        _ if discrete => least_whole_near(range, law.inverse(below, above), |k| {
             let tails = tails(law, true, k);
             if lower { tails.lower() >= p } else { tails.upper() <= p }
         }),
         _ => law.inverse(below, above).clamp(range.low, range.high),
     }
-}
-
-/// Finds the least whole number in `range` that is `enough`, by doubling steps from `guess` and
-/// then halving. Either phase exhausts the doubles in about a thousand steps.
-fn least_whole(range: Interval, guess: f64, enough: impl Fn(f64) -> bool) -> f64 {
-    let (mut short, mut ample) = (range.low - 1.0, range.high);
-    let mut next = guess.round().min(range.high - 1.0).min(f64::MAX).max(range.low);
-    let mut step = (next * f64::EPSILON).ceil().max(1.0);
-    while short < next && next < ample {
-        if enough(next) {
-            (ample, next) = (next, next - step);
-        } else {
-            (short, next) = (next, next + step);
-        }
-        step *= 2.0;
-        if !(short < next && next < ample) {
-            next = short.midpoint(ample).floor();
-        }
-    }
-    ample
 }
 
 /// Implements `Univariate` and the traits of rand and statrs, from a type's own [`Law`] or from that

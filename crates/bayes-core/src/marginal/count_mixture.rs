@@ -1,7 +1,11 @@
 //! A predicted count: its law averaged over a posterior.
 
-use super::discrete::least_whole;
-use crate::{Error, Interval, Shape, Univariate, quadrature::Node, require};
+use crate::{
+    Error, Interval, Shape, Univariate,
+    quadrature::Node,
+    require,
+    solve::{least_whole, least_whole_near},
+};
 
 /// A weighted mixture of distributions of a count, taken to have one mode.
 #[derive(Debug, Clone)]
@@ -35,11 +39,8 @@ impl<D: Univariate> CountMixture<D> {
         if !(0.0..=1.0).contains(&probability) {
             return f64::NAN;
         }
-        let Interval { low, high } = self.support();
-        let mut reaches = (0..f64::MAX_EXP).map(|power| (low + 2.0_f64.powi(power)).min(high));
-        reaches
-            .find(|&x| x == high || passes(x))
-            .map_or(high, |end| least_whole(Interval::new(low, end), passes))
+        let support = self.support();
+        least_whole_near(support, support.low, passes)
     }
 }
 

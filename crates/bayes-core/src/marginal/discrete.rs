@@ -1,7 +1,7 @@
 //! Distributions over whole numbers: one given by a table, and the summaries of any.
 
 use super::{Level, Region};
-use crate::{Error, Interval, Shape, Univariate, require};
+use crate::{Error, Interval, Shape, Univariate, require, solve::least_whole};
 
 /// The most values that are listed one by one.
 const MOST_LISTED: f64 = 10_000.0;
@@ -193,18 +193,4 @@ fn likeliest_run(law: &dyn Univariate, mode: f64, count: f64) -> Interval {
     let starts = Interval::new((mode - count + 1.0).max(law.support().low), mode);
     let start = least_whole(starts, |start| law.ln_pdf(start) >= law.ln_pdf(start + count));
     Interval::new(start, start + count - 1.0)
-}
-
-/// The least whole number in `range` that passes a test which all greater ones pass too.
-pub(super) fn least_whole(range: Interval, passes: impl Fn(f64) -> bool) -> f64 {
-    let (mut fails, mut holds) = (range.low - 1.0, range.high);
-    // Each halving takes one bit off the range, and doubles span 1024.
-    for _ in 0..1100 {
-        let middle = fails.midpoint(holds).floor();
-        if !(fails < middle && middle < holds) {
-            break;
-        }
-        *(if passes(middle) { &mut holds } else { &mut fails }) = middle;
-    }
-    holds
 }

@@ -7,7 +7,7 @@ use rand::Rng;
 use super::{Model, Row, Rows, Term, Visit, Weigh};
 use crate::{
     Space,
-    autodiff::{Dual, Real, Tape, by_dimension, chain},
+    autodiff::{Dual, Real, Tape, by_dimension, weighted_sum},
     simd,
 };
 
@@ -328,12 +328,4 @@ fn for_rows<E: Equations, T: Real>(
 fn blocks(rows: &Rows) -> impl Iterator<Item = Range<usize>> {
     let len = rows.len();
     (0..len).step_by(BLOCK).map(move |start| start..len.min(start + BLOCK))
-}
-
-/// Returns Σ weight·slope, to which a row of zero weight adds nothing, whatever its slope.
-fn weighted_sum(weights: &[f64], slopes: &[f64]) -> f64 {
-    match simd::dot(weights, slopes) {
-        sum if sum.is_nan() => weights.iter().zip(slopes).map(|(&w, &s)| chain(w, s)).sum(),
-        sum => sum,
-    }
 }

@@ -4,7 +4,11 @@
 //! the rows and goes on backwards. A Jacobian keeps each row's, and joins them to the scalars' own
 //! derivatives, which are carried forwards from the parameters.
 
-use bayes_core::{autodiff::chain, model::Weigh, simd};
+use bayes_core::{
+    autodiff::{chain, weighted_sum},
+    model::Weigh,
+    simd,
+};
 
 use super::{
     Output, Program, Scalar, Step, Vector,
@@ -226,12 +230,4 @@ fn add_products(totals: &mut [f64], factor: f64, x: &[f64], y: &[f64]) {
                 .for_each(|((total, &x), &y)| *total += chain(factor, chain(x, y)))
         },
     );
-}
-
-/// Returns Σ weight·value, to which a row of zero weight adds nothing, whatever its value.
-fn weighted_sum(weights: &[f64], values: &[f64]) -> f64 {
-    match simd::dot(weights, values) {
-        sum if sum.is_nan() => weights.iter().zip(values).map(|(&w, &v)| chain(w, v)).sum(),
-        sum => sum,
-    }
 }
