@@ -1,6 +1,6 @@
 //! What a sampler's draws are worth.
 
-use bayes_mcmc::{Draws, effective_size};
+use bayes_mcmc::{Draws, ess};
 
 use crate::Outcome;
 
@@ -12,7 +12,7 @@ fn effective_draws(draws: &Draws) -> Outcome<f64> {
     for name in draws.names() {
         let values = draws.get(name)?;
         let mean = values.sum() / values.len() as f64;
-        least = least.min(effective_size(values.mapv(|x| (x - mean).powi(2)).view()));
+        least = least.min(ess(values.mapv(|x| (x - mean).powi(2)).view()));
     }
     Ok(least)
 }

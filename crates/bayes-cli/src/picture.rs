@@ -1,6 +1,6 @@
 //! Pictures as plain data. A command says what to show, and the report decides how it looks.
 
-use bayes_core::{Interval, Marginal};
+use bayes_core::{Interval, Level, Marginal};
 
 #[derive(Debug, Clone)]
 pub enum Picture {
@@ -142,9 +142,8 @@ pub struct Estimate {
 
 impl Estimate {
     pub fn of(marginal: &Marginal) -> Self {
-        let central =
-            |tail: f64| Interval::new(marginal.quantile(tail), marginal.quantile(1.0 - tail));
-        Self { centre: marginal.median(), inner: central(0.158_655), outer: central(0.025) }
+        let [inner, outer] = [Level::ONE_SIGMA, Level::NINETY_FIVE].map(|it| marginal.central(it));
+        Self { centre: marginal.median(), inner, outer }
     }
 }
 
@@ -183,16 +182,3 @@ macro_rules! picture_from {
 }
 
 picture_from!(Chart, Forest, Matrix, Sky);
-
-/// Returns the range over which to draw `marginal`: nearly all of it, but not a long thin tail.
-pub fn bulk(marginal: &Marginal) -> Interval {
-    let [low, first, third, high] = [0.001, 0.25, 0.75, 0.999].map(|p| marginal.quantile(p));
-    let reach = if marginal.is_discrete() { (third - first).max(2.0) } else { third - first } * 5.0;
-    let (low, high) = (low.max(first - reach), high.min(third + reach));
-    // An end of the support that is close by belongs in the picture.
-    let (support, near) = (marginal.distribution().support(), 0.1 * (high - low));
-    Interval::new(
-        if low - support.low < near { support.low } else { low },
-        if support.high - high < near { support.high } else { high },
-    )
-}

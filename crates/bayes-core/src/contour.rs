@@ -1,4 +1,5 @@
-//! Regions of highest density for two quantities together. Start at [`Contour`].
+//! Regions of highest density for several quantities together: a [`Contour`] for two, and a
+//! [`threshold`] for any number.
 
 use std::collections::BTreeMap;
 
@@ -22,7 +23,7 @@ const LEAST_DRAWS: f64 = 10.0;
 ///
 /// // For two independent standard normal variables it is a disc.
 /// let window = [Interval::new(-50.0, 50.0); 2];
-/// let disc = Contour::of_density(|x, y| -0.5 * (x * x + y * y), window, Level::new(0.95)?)?;
+/// let disc = Contour::from_density(|x, y| -0.5 * (x * x + y * y), window, Level::new(0.95)?)?;
 /// assert!((disc.area() - 18.823).abs() < 0.02);
 /// assert!(disc.contains([2.4, 0.0]) && !disc.contains([2.0, 2.0]));
 /// assert_eq!(disc.outline().len(), 1);
@@ -93,6 +94,37 @@ fn middle_half(values: &mut [f64]) -> f64 {
     quantile(values, 0.75) - quantile(values, 0.25)
 }
 
+fn require_draws(count: usize, level: Level) -> Result<(), Error> {
+    let (count, least) =
+        (count as f64, (LEAST_DRAWS / level.tail().min(level.probability())).round());
+    let rule = format!("at least {least} at this level");
+    require::that(count >= least, "the number of draws", &rule, count).map(drop)
+}
+
+/// Returns the height that bounds the region of highest density, in any number of dimensions, given
+/// the `heights` of the density at draws from it (Hyndman 1996). A point lies in the region if its
+/// height is at least this. Logarithms will do, with any constant; a region for only some of the
+/// parameters needs their marginal density.
+///
+/// ```
+/// use bayes_core::{Level, Univariate, contour::threshold, dist::ChiSquared, random::stream};
+///
+/// // Five standard normals: the logarithm of their density is −χ²/2, and 95% lie within χ² = 11.07.
+/// let (squares, mut rng) = (ChiSquared::new(5.0)?, stream(1, 0));
+/// let heights = (0..40_000).map(|_| -0.5 * squares.draw(&mut rng)).collect();
+/// assert!((threshold(heights, Level::NINETY_FIVE)? + 0.5 * 11.07).abs() < 0.1);
+/// # Ok::<(), bayes_core::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`Error::Value`] for a height that is not finite, or too few draws for the level.
+pub fn threshold(mut heights: Vec<f64>, level: Level) -> Result<f64, Error> {
+    require_draws(heights.len(), level)?;
+    require::each(require::finite, "each height", &heights)?;
+    Ok(quantile(&mut heights, level.tail()))
+}
+
 impl Contour {
     /// Finds the region of a density that is proportional to `exp(ln_density(x, y))` inside the
     /// `window`, and zero outside it. The grid shrinks to where the mass is, so the window may be
@@ -103,7 +135,7 @@ impl Contour {
     /// [`Error::Value`] unless the window is finite and not empty; [`Error::NotANumber`] or
     /// [`Error::Vanishes`] for a density that is NaN, infinite or zero everywhere;
     /// [`Error::NoConvergence`] if the region is too small a part of the mass's extent to resolve.
-    pub fn of_density(
+    pub fn from_density(
         mut ln_density: impl FnMut(f64, f64) -> f64,
         window: [Interval; 2],
         level: Level,
@@ -136,9 +168,7 @@ impl Contour {
                 refit(window[k], &masses, 1e-5 * level.tail()).intersect(bounds[k])
             });
             // While mass is cut off, what is seen says little of where the rest lies.
-            let hull =
-                |a: Interval, b: Interval| Interval::new(a.low.min(b.low), a.high.max(b.high));
-            let grown = [0, 1].map(|k| hull(fitted[k], window[k]));
+            let grown = [0, 1].map(|k| fitted[k].hull(window[k]));
             if (0..2).any(|k| grown[k].width() > 1.01 * window[k].width()) {
                 window = grown;
                 continue;
@@ -172,16 +202,10 @@ impl Contour {
     ///
     /// [`Error::Value`] for a draw that is not finite, too few draws for the level, or draws that
     /// lie on a line.
-    pub fn of_draws(draws: &[[f64; 2]], level: Level) -> Result<Self, Error> {
+    pub fn from_draws(draws: &[[f64; 2]], level: Level) -> Result<Self, Error> {
         let count = draws.len() as f64;
-        let least = (LEAST_DRAWS / level.tail().min(level.probability())).round();
-        require::that(
-            count >= least,
-            "the number of draws",
-            &format!("at least {least} at this level"),
-            count,
-        )?;
-        draws.as_flattened().iter().try_for_each(|&x| require::finite("each draw", x).map(drop))?;
+        require_draws(draws.len(), level)?;
+        require::each(require::finite, "each draw", draws.as_flattened())?;
 
         // Quantiles set the frame, since posteriors often have no moments.
         let mut frame = Frame::upright([Interval::UNIT; 2]);
@@ -223,8 +247,8 @@ impl Contour {
         }
         (0..2).for_each(|k| smooth(&mut heights, Axis(k), bandwidths[k]));
         let mut contour = Self { frame, heights, cut: 0.0 };
-        let mut at_draws: Vec<f64> = draws.iter().map(|&draw| contour.height(draw)).collect();
-        contour.cut = quantile(&mut at_draws, level.tail());
+        let at_draws: Vec<f64> = draws.iter().map(|&draw| contour.height(draw)).collect();
+        contour.cut = threshold(at_draws, level)?;
         Ok(contour)
     }
 
@@ -356,7 +380,7 @@ mod tests {
             -0.5 * (x * x - 1.6 * x * y + y * y) / 0.36
         };
         let ellipse =
-            Contour::of_density(ln_density, [Interval::new(-1e3, 1e3); 2], level(0.9)).unwrap();
+            Contour::from_density(ln_density, [Interval::new(-1e3, 1e3); 2], level(0.9)).unwrap();
         let area = PI * 2e-3 * 0.6 * -2.0 * 0.1_f64.ln();
         assert!((ellipse.area() / area - 1.0).abs() < 2e-3, "{}", ellipse.area());
         assert!((signed_areas(&ellipse)[0] / area - 1.0).abs() < 2e-3);
@@ -365,13 +389,13 @@ mod tests {
     #[test]
     fn a_ring_has_a_hole_and_a_corner_follows_the_window() {
         let ring = |x: f64, y: f64| -0.5 * ((x.hypot(y) - 3.0) / 0.3).powi(2);
-        let ring = Contour::of_density(ring, [Interval::new(-9.0, 9.0); 2], level(0.68)).unwrap();
+        let ring = Contour::from_density(ring, [Interval::new(-9.0, 9.0); 2], level(0.68)).unwrap();
         assert!(ring.contains([0.0, -3.0]) && !ring.contains([0.0, 0.0]));
         assert!(matches!(signed_areas(&ring)[..], [outer, hole] if outer > 0.0 && hole < 0.0));
 
         // The sum of two unit exponentials is below 2 with probability 1 − 3/e².
         let (window, level) = ([Interval::new(0.0, 40.0); 2], level(1.0 - 3.0 * (-2.0_f64).exp()));
-        let corner = Contour::of_density(|x, y| -x - 1.0001 * y, window, level).unwrap();
+        let corner = Contour::from_density(|x, y| -x - 1.0001 * y, window, level).unwrap();
         assert!((signed_areas(&corner)[0] - 2.0).abs() < 0.05, "{:?}", signed_areas(&corner));
         assert!(corner.contains([0.0, 0.0]) && !corner.contains([-0.01, 0.0]));
     }
@@ -384,7 +408,7 @@ mod tests {
             [1e200 * (1e6 + x), 1e-200 * (0.01 * noise - x)]
         };
         let draws: Vec<_> = (0..20_000).map(|_| draw()).collect();
-        let ellipse = Contour::of_draws(&draws, level(0.9)).unwrap();
+        let ellipse = Contour::from_draws(&draws, level(0.9)).unwrap();
         assert!(
             (ellipse.area() / (PI * 0.01 * -2.0 * 0.1_f64.ln()) - 1.0).abs() < 0.04,
             "{}",
@@ -397,11 +421,11 @@ mod tests {
     #[test]
     fn bad_input_is_refused() {
         let line: Vec<_> = (0..500).map(|i| [f64::from(i), 3.0 * f64::from(i)]).collect();
-        assert!(Contour::of_draws(&line, level(0.9)).is_err());
-        assert!(Contour::of_draws(&[], level(0.9)).is_err());
-        assert!(Contour::of_density(|_, _| 0.0, [Interval::REAL; 2], level(0.9)).is_err());
+        assert!(Contour::from_draws(&line, level(0.9)).is_err());
+        assert!(Contour::from_draws(&[], level(0.9)).is_err());
+        assert!(Contour::from_density(|_, _| 0.0, [Interval::REAL; 2], level(0.9)).is_err());
         assert!(
-            Contour::of_density(|x, _| (x - 0.5).ln(), [Interval::UNIT; 2], level(0.9)).is_err()
+            Contour::from_density(|x, _| (x - 0.5).ln(), [Interval::UNIT; 2], level(0.9)).is_err()
         );
     }
 }

@@ -22,11 +22,11 @@ pub enum Error {
         /// What is wrong with it, and what would be right.
         reason: String,
     },
-    /// Parts of the input do not fit together, as lists of unequal length do not.
+    /// Parts of the input do not fit together, such as lists of unequal length.
     #[error("{0}")]
-    Inconsistent(String),
+    Input(String),
     /// A name was asked for that is not there.
-    #[error("there is no {kind} `{name}`; choose from {}", abridged(known))]
+    #[error("there is no {kind} `{name}`; choose from {}", abridged(known, 20, ", "))]
     Unknown {
         /// What sort of thing was asked for, such as "quantity".
         kind: &'static str,
@@ -80,56 +80,21 @@ impl Error {
     /// Tells whether the input or the answer is at fault.
     pub fn fault(&self) -> Fault {
         match self {
-            Self::Value { .. }
-            | Self::Syntax { .. }
-            | Self::Inconsistent(_)
-            | Self::Unknown { .. } => Fault::Input,
+            Self::Value { .. } | Self::Syntax { .. } | Self::Input(_) | Self::Unknown { .. } => {
+                Fault::Input
+            }
             _ => Fault::Untrustworthy,
         }
     }
 }
 
-fn abridged(names: &[String]) -> String {
-    const SHOWN: usize = 20;
-    let list = names[..names.len().min(SHOWN)].join(", ");
-    if names.len() > SHOWN { format!("{list} and {} more", names.len() - SHOWN) } else { list }
-}
-
-/// Checks on numbers. Each refuses NaN, and returns the number or an [`Error::Value`] that names it.
-pub mod require {
-    use super::Error;
-
-    /// Requires that `holds`; `rule` is worded to follow "must be".
-    #[inline]
-    pub fn that(holds: bool, name: &str, rule: &str, value: f64) -> Result<f64, Error> {
-        if holds && !value.is_nan() {
-            Ok(value)
-        } else {
-            Err(Error::Value { name: name.into(), rule: rule.into(), value })
-        }
-    }
-
-    /// Requires a finite number.
-    #[inline]
-    pub fn finite(name: &str, value: f64) -> Result<f64, Error> {
-        that(value.is_finite(), name, "a finite number", value)
-    }
-
-    /// Requires `0 < value < ∞`.
-    #[inline]
-    pub fn positive(name: &str, value: f64) -> Result<f64, Error> {
-        that(value > 0.0 && value.is_finite(), name, "positive and finite", value)
-    }
-
-    /// Requires `0 ≤ value < ∞`.
-    #[inline]
-    pub fn non_negative(name: &str, value: f64) -> Result<f64, Error> {
-        that(value >= 0.0 && value.is_finite(), name, "finite and not negative", value)
-    }
-
-    /// Requires `0 ≤ value ≤ 1`.
-    #[inline]
-    pub fn probability(name: &str, value: f64) -> Result<f64, Error> {
-        that((0.0..=1.0).contains(&value), name, "between 0 and 1", value)
+/// Lists the first few `items` for a message, and counts the rest.
+#[doc(hidden)]
+pub fn abridged(items: impl IntoIterator<Item: ToString>, shown: usize, separator: &str) -> String {
+    let mut items = items.into_iter();
+    let parts: Vec<_> = items.by_ref().take(shown).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => parts.join(separator),
+        rest => format!("{}{separator}and {rest} more", parts.join(separator)),
     }
 }

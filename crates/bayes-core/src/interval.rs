@@ -59,6 +59,11 @@ impl Interval {
         Self::new(self.low.max(other.low), self.high.min(other.high))
     }
 
+    /// Returns the smallest interval that holds `other` too.
+    pub fn hull(self, other: Self) -> Self {
+        Self::new(self.low.min(other.low), self.high.max(other.high))
+    }
+
     /// Returns the point whose unconstrained coordinate is `u`.
     #[inline]
     pub fn constrain(self, u: f64) -> f64 {

@@ -4,6 +4,7 @@ pub mod autodiff;
 pub mod contour;
 pub mod dist;
 mod error;
+pub mod files;
 pub mod harmonics;
 mod interval;
 mod marginal;
@@ -11,6 +12,7 @@ pub mod model;
 mod posterior;
 pub mod quadrature;
 pub mod random;
+pub mod require;
 pub mod simd;
 pub mod solve;
 mod space;
@@ -19,7 +21,7 @@ pub mod sufficient;
 pub mod target;
 mod univariate;
 
-pub use error::{Error, Fault, require};
+pub use error::{Error, Fault, abridged};
 pub use interval::Interval;
 pub use marginal::{
     Affine, Convergence, CountMixture, Discrete, Intervals, Level, Marginal, Region, Summary,

@@ -53,6 +53,12 @@ pub trait Univariate: Debug + Send + Sync {
     /// Returns the standard deviation, if it exists.
     fn sd(&self) -> Option<f64>;
 
+    /// Tells whether the quantity takes only whole values. Say so directly where finding the
+    /// [`shape`](Self::shape) takes a search.
+    fn is_discrete(&self) -> bool {
+        matches!(self.shape(), Shape::Discrete(_))
+    }
+
     /// Returns the density at `x`, or the mass if the quantity is discrete.
     fn pdf(&self, x: f64) -> f64 {
         self.ln_pdf(x).exp()

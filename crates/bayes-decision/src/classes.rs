@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bayes_core::{Interval, Marginal, Shape, Univariate, solve, special::logistic};
+use bayes_core::{Interval, Marginal, Univariate, solve, special::logistic};
 
 use crate::{Cut, Error, Roc, Stakes};
 
@@ -43,8 +43,7 @@ impl Classes {
         signal: Arc<dyn Univariate>,
         background: Arc<dyn Univariate>,
     ) -> Result<Self, Error> {
-        let [discrete, other] =
-            [&signal, &background].map(|law| matches!(law.shape(), Shape::Discrete(_)));
+        let [discrete, other] = [&signal, &background].map(|law| law.is_discrete());
         if discrete != other {
             return Err(Error::Input(
                 "signal and background must be both continuous or both discrete".into(),
@@ -109,13 +108,12 @@ impl Classes {
         Ok(Roc {
             signal_is_high,
             cuts: places.into_iter().map(cut).collect(),
-            area: higher.max(1.0 - higher),
+            auc: higher.max(1.0 - higher),
         })
     }
 
     fn hull(&self) -> Interval {
-        let (first, second) = (self.signal.support(), self.background.support());
-        Interval::new(first.low.min(second.low), first.high.max(second.high))
+        self.signal.support().hull(self.background.support())
     }
 
     /// Quantiles of both, at log-odds up to `reach`.
@@ -235,7 +233,7 @@ mod tests {
         let (piece, roc) = (helium.accept(stakes).pieces[0], helium.roc(stakes).unwrap());
         assert!((piece.low - 0.1209).abs() < 1e-4 && (piece.high - 3.0332).abs() < 1e-4);
         assert!(
-            (roc.area - bayes_core::special::normal_cdf(0.92 / 0.28_f64.hypot(0.37))).abs() < 1e-10
+            (roc.auc - bayes_core::special::normal_cdf(0.92 / 0.28_f64.hypot(0.37))).abs() < 1e-10
         );
         assert!((roc.youden_cut().at - 3.237).abs() < 1e-3);
         assert_eq!((roc.bayes_cut(stakes).at, roc.signal_is_high), (piece.high, false));
@@ -258,7 +256,7 @@ mod tests {
         assert_eq!(accept.pieces, [Interval::new(4.0, f64::INFINITY)]);
         assert!((accept.false_positive_rate - (1.0 - 19.0 / 3.0 * (-2.0_f64).exp())).abs() < 1e-14);
         assert!(
-            (classes("bernoulli(0.9)", "bernoulli(0.2)").roc(Stakes::default()).unwrap().area
+            (classes("bernoulli(0.9)", "bernoulli(0.2)").roc(Stakes::default()).unwrap().auc
                 - 0.85)
                 .abs()
                 < 1e-14
@@ -270,7 +268,7 @@ mod tests {
         let overlap = classes("uniform(1, 3)", "uniform(0, 2)");
         let piece = overlap.accept(Stakes::new(0.4).unwrap()).pieces[0];
         assert!((piece.low - 2.0).abs() < 1e-14 && piece.high == 3.0);
-        assert!((overlap.roc(Stakes::default()).unwrap().area - 0.875).abs() < 1e-9);
+        assert!((overlap.roc(Stakes::default()).unwrap().auc - 0.875).abs() < 1e-9);
     }
 
     proptest! {

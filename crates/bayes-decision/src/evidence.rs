@@ -81,12 +81,7 @@ impl Evidence {
         fraction: f64,
         error: f64,
     ) -> Result<Self, Error> {
-        require::that(
-            fraction > 0.0 && fraction < 1.0,
-            "the training fraction",
-            "strictly between 0 and 1",
-            fraction,
-        )?;
+        require::fraction("the training fraction", fraction)?;
         let ln_part = require::finite("the logarithm of the training part's integral", ln_part)?;
         Self::of(ln_whole - ln_part, error, Kind::Fractional(fraction))
     }

@@ -62,7 +62,7 @@ impl LossTable {
                     losses.len()
                 )));
             }
-            losses.iter().try_for_each(|&loss| require::finite("each loss", loss).map(drop))?;
+            require::each(require::finite, "each loss", losses)?;
         }
         Ok(Self { rows })
     }

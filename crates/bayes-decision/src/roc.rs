@@ -24,7 +24,7 @@ pub struct Roc {
     pub cuts: Vec<Cut>,
     /// The area under the curve: the chance that a signal value lies on signal's side of a
     /// background value, with ties counting a half.
-    pub area: f64,
+    pub auc: f64,
 }
 
 impl Roc {

@@ -10,7 +10,7 @@ use crate::{Cut, Error, Roc};
 /// use bayes_decision::Scores;
 ///
 /// let roc = Scores { signal: vec![3.0, 5.0], background: vec![1.0, 3.0] }.roc()?;
-/// assert_eq!(roc.area, 0.875);
+/// assert_eq!(roc.auc, 0.875);
 /// # Ok::<(), bayes_decision::Error>(())
 /// ```
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -36,7 +36,7 @@ impl Scores {
                     "a ROC curve needs both classes, and there is no {class} case"
                 )));
             }
-            scores.iter().try_for_each(|&score| require::finite("each score", score).map(drop))?;
+            require::each(require::finite, "each score", scores)?;
             scores.sort_unstable_by(|a, b| b.total_cmp(a));
         }
         let totals = [self.signal.len(), self.background.len()];
@@ -63,7 +63,7 @@ impl Scores {
         Ok(Roc {
             signal_is_high: true,
             cuts,
-            area: half_pairs as f64 / (2.0 * totals[0] as f64 * totals[1] as f64),
+            auc: half_pairs as f64 / (2.0 * totals[0] as f64 * totals[1] as f64),
         })
     }
 }
@@ -90,7 +90,7 @@ mod tests {
             let wins: f64 = signal.iter().flat_map(|s| background.iter().map(move |b| f64::from(i32::signum(s - b) + 1) / 2.0)).sum();
             let pairs = (signal.len() * background.len()) as f64;
             let [signal, background] = [signal, background].map(|scores| scores.into_iter().map(f64::from).collect());
-            prop_assert_eq!(Scores { signal, background }.roc().unwrap().area, wins / pairs);
+            prop_assert_eq!(Scores { signal, background }.roc().unwrap().auc, wins / pairs);
         }
     }
 }

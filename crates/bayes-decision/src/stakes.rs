@@ -29,8 +29,7 @@ impl Stakes {
     /// [`Error::Core`] unless `0 < first < 1`.
     pub fn new(first: f64) -> Result<Self, Error> {
         let name = "the signal fraction, or first hypothesis' probability,";
-        require::that(first > 0.0 && first < 1.0, name, "strictly between 0 and 1", first)?;
-        Ok(Self { first, loss_ratio: 1.0 })
+        Ok(Self { first: require::fraction(name, first)?, loss_ratio: 1.0 })
     }
 
     /// Sets the loss of wrongly choosing the first (a false alarm) over that of wrongly choosing the

@@ -42,16 +42,32 @@ impl Draws {
         names: impl IntoIterator<Item: Into<String>>,
         values: ArrayView3<f64>,
     ) -> Result<Self, Error> {
-        let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        Self::from_parts(names.into_iter().map(Into::into).collect(), values, None)
+    }
+
+    pub(crate) fn from_parts(
+        names: Vec<String>,
+        values: ArrayView3<f64>,
+        sampler_columns: Option<(&[String], ArrayView3<f64>)>,
+    ) -> Result<Self, Error> {
         let (chains, _, quantities) = values.dim();
         if names.len() != quantities || chains == 0 {
             let names = names.len();
-            return Err(Error::inconsistent(format!(
+            return Err(Error::input(format!(
                 "{names} names were given for {chains} chains of {quantities} quantities"
             )));
         }
-        let mut draws = Self::empty(names, Vec::new(), 0)?;
-        draws.rows = values.outer_iter().map(|chain| chain.iter().copied().collect()).collect();
+        let none = values.slice(s![.., .., ..0]);
+        let (statistics, noted) =
+            sampler_columns.as_ref().map_or((&[][..], none), |(names, it)| (names, it.view()));
+        let mut draws = Self::empty(names, statistics.to_vec(), 0)?;
+        for (values, noted) in values.outer_iter().zip(noted.outer_iter()) {
+            let mut rows = Vec::with_capacity(values.len() + noted.len());
+            for (values, noted) in values.outer_iter().zip(noted.outer_iter()) {
+                rows.extend(values.iter().chain(&noted));
+            }
+            draws.rows.push(rows);
+        }
         Ok(draws)
     }
 
@@ -62,10 +78,10 @@ impl Draws {
     ) -> Result<Self, Error> {
         let mut seen = HashSet::new();
         if let Some(name) = names.iter().find(|name| !seen.insert(*name)) {
-            return Err(Error::inconsistent(format!("two quantities are named `{name}`")));
+            return Err(Error::input(format!("two quantities are named `{name}`")));
         }
         if names.is_empty() {
-            return Err(Error::inconsistent("there must be at least one quantity"));
+            return Err(Error::input("there must be at least one quantity"));
         }
         let supports = vec![Interval::REAL; names.len()];
         Ok(Self { names, statistics, derived, supports, ..Self::default() })
@@ -108,20 +124,29 @@ impl Draws {
     ///
     /// [`Error::Core`] if there is no such name.
     pub fn get(&self, name: &str) -> Result<Array2<f64>, Error> {
-        let column = self.position(name).ok_or_else(|| bayes_core::Error::Unknown {
-            kind: "quantity",
-            name: name.into(),
-            known: self.names.clone(),
-        })?;
         let shape = (self.chains(), self.len());
-        Ok(Array2::from_shape_vec(shape, self.column(column)).expect("the sizes agree"))
+        Ok(Array2::from_shape_vec(shape, self.column(self.find(name)?)).expect("the sizes agree"))
     }
 
     /// Returns a copy of all the draws, indexed by chain, draw and quantity.
     pub fn to_array(&self) -> Array3<f64> {
-        let mut all = Array3::zeros((self.chains(), self.len(), self.names.len()));
-        all.outer_iter_mut().enumerate().for_each(|(at, mut chain)| chain.assign(&self.chain(at)));
-        all
+        self.gather(0..self.names.len())
+    }
+
+    /// Returns the draws of some of the quantities, with the sampler's columns.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Core`] if a name is not there or is repeated, or there are none.
+    pub fn select(&self, names: impl IntoIterator<Item: Into<String>>) -> Result<Self, Error> {
+        let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        let places = names.iter().map(|name| self.find(name)).collect::<Result<Vec<_>, _>>()?;
+        let (values, noted) = (self.gather(places.iter().copied()), self.sampler_columns());
+        let support = |&at: &usize| self.supports.get(at).copied().unwrap_or(Interval::REAL);
+        Ok(Self {
+            supports: places.iter().map(support).collect(),
+            ..Self::from_parts(names, values.view(), Some((&self.statistics, noted.view())))?
+        })
     }
 
     /// Returns the summaries and convergence diagnostics, which are computed once.
@@ -154,6 +179,28 @@ impl Draws {
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
         self.names.iter().chain(&self.statistics).position(|known| known == name)
+    }
+
+    fn find(&self, name: &str) -> Result<usize, bayes_core::Error> {
+        self.position(name).ok_or_else(|| bayes_core::Error::Unknown {
+            kind: "quantity",
+            name: name.into(),
+            known: self.names.clone(),
+        })
+    }
+
+    pub(crate) fn sampler_columns(&self) -> Array3<f64> {
+        self.gather(self.names.len()..self.width())
+    }
+
+    /// Some columns, indexed by chain, draw and column.
+    fn gather(&self, columns: impl ExactSizeIterator<Item = usize> + Clone) -> Array3<f64> {
+        let (shape, width) = ((self.chains(), self.len(), columns.len()), self.width());
+        let mut values = Vec::with_capacity(shape.0 * shape.1 * shape.2);
+        for row in self.rows.iter().flat_map(|rows| rows.chunks_exact(width).take(shape.1)) {
+            values.extend(columns.clone().map(|at| row[at]));
+        }
+        Array3::from_shape_vec(shape, values).expect("the sizes agree")
     }
 
     /// One chain, with the sampler's columns.

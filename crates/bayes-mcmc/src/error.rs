@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use bayes_core::Fault;
+use bayes_core::{Fault, abridged};
 
-use crate::{Draws, Problem, problem::list};
+use crate::{Draws, Problem};
 
 /// Why a run, or the reading or writing of one, failed.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The draws cannot be trusted.
-    #[error("{}", list(problems))]
+    #[error("{}", abridged(problems, 5, "\n"))]
     Unreliable {
         /// What is wrong, the gravest first.
         problems: Vec<Problem>,
@@ -72,7 +72,7 @@ impl Error {
         Self::File { path: path.into(), reason: reason.to_string() }
     }
 
-    pub(crate) fn inconsistent(message: impl Into<String>) -> Self {
-        bayes_core::Error::Inconsistent(message.into()).into()
+    pub(crate) fn input(message: impl Into<String>) -> Self {
+        bayes_core::Error::Input(message.into()).into()
     }
 }

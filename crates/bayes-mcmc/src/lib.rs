@@ -13,7 +13,6 @@ mod density;
 mod diagnostics;
 mod draws;
 mod error;
-mod files;
 mod gibbs;
 mod joint;
 mod kernel;
@@ -28,7 +27,7 @@ mod vector;
 mod warmup;
 
 pub use bayes_core::{Interval, Space, random, target};
-pub use diagnostics::{Diagnostics, Summary, effective_size};
+pub use diagnostics::{Diagnostics, Summary, ess};
 pub use draws::Draws;
 pub use error::Error;
 pub use gibbs::Gibbs;

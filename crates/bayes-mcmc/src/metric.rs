@@ -4,7 +4,7 @@ use bayes_core::simd::dispatch;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use crate::vector::{add_scaled, combine, dot, project, zip_into};
+use crate::vector::{add_scaled, combine, dots, project, squared_norm, zip_into};
 
 /// The most dimensions for which d² numbers are kept.
 pub(crate) const DENSE_LIMIT: usize = 256;
@@ -113,7 +113,7 @@ impl Metric {
                     for (direction, &stretch) in directions.chunks_exact(v.len()).zip(stretches) {
                         let forward = matches!(map, Map::Colour | Map::Pull);
                         let factor = if forward { stretch } else { stretch.recip() };
-                        add_scaled(out, (factor - 1.0) * dot(direction, out), direction);
+                        add_scaled(out, (factor - 1.0) * dots([direction], out)[0], direction);
                     }
                     match map {
                         Map::Colour => out.iter_mut().zip(scales).for_each(|(v, s)| *v *= s),
@@ -179,7 +179,7 @@ impl Metric {
                 a.apply(Map::Whiten, &spare, &mut v);
                 a.apply(Map::Push, &v, &mut spare);
                 b.apply(Map::Pull, &spare, &mut v);
-                growth = dot(&v, &v).sqrt();
+                growth = squared_norm(&v).sqrt();
                 v.iter_mut().for_each(|v| *v /= growth);
             }
             if growth.is_nan() { f64::INFINITY } else { growth.sqrt() }
@@ -190,6 +190,8 @@ impl Metric {
 
 #[cfg(test)]
 mod tests {
+    use bayes_core::simd::dot;
+
     use super::*;
 
     #[test]

@@ -6,14 +6,16 @@ use rayon::prelude::*;
 use crate::{Draws, Error, Problem, Summary};
 
 impl Draws {
-    /// Takes the chains of a sampled posterior, or makes `count` independent draws of any other.
+    /// Takes the chains of a sampled posterior, with the sampler's columns, or makes `count`
+    /// independent draws of any other.
     ///
     /// # Errors
     ///
     /// [`Error::Core`] if the posterior has no joint draws.
     pub fn from_posterior(posterior: &Posterior, count: usize, seed: u64) -> Result<Self, Error> {
-        let names = posterior.quantities().map(|(name, _)| name);
-        Self::new(names, posterior.draws(count, seed)?.view())
+        let names = posterior.quantities().map(|(name, _)| name.into()).collect();
+        let values = posterior.draws(count, seed)?;
+        Self::from_parts(names, values.view(), posterior.sampler_columns())
     }
 
     /// States the range of each quantity for which `support` gives one, so that its mode and
@@ -53,6 +55,7 @@ impl Draws {
             posterior = posterior.with(name.clone(), marginal);
         }
         let warnings = diagnostics.warnings.iter().map(Problem::to_string);
-        Ok(warnings.fold(posterior, Posterior::with_warning).with_chains(self.to_array()))
+        Ok((warnings.fold(posterior, Posterior::with_warning).with_chains(self.to_array()))
+            .with_sampler_columns(self.statistics.clone(), self.sampler_columns()))
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use bayes_core::abridged;
+
 /// A point, as the names and values of the parameters.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Place(pub Vec<(String, f64)>);
@@ -24,7 +26,7 @@ pub enum Problem {
     #[error(
         "the chains did not mix between {} modes: {}; bound or order the parameters to keep one \
          mode, or sample each on its own",
-        .0.len(), abridged(.0, 4, " and ")
+        .0.len(), abridged(.0, 4, ", ")
     )]
     Modes(Vec<Mode>),
     /// The target returned NaN, +∞ or an error.
@@ -83,9 +85,8 @@ pub enum Problem {
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let short = |x: f64| format!("{x:.5e}").parse().unwrap_or(x);
-        let values: Vec<_> =
-            self.0.iter().map(|(name, x)| format!("{name} = {:?}", short(*x))).collect();
-        write!(f, "({})", abridged(&values, 10, ", "))
+        let values = self.0.iter().map(|(name, x)| format!("{name} = {:?}", short(*x)));
+        write!(f, "({})", abridged(values, 10, ", "))
     }
 }
 
@@ -93,15 +94,4 @@ impl fmt::Display for Mode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "about {:.1}% near {}", 100.0 * self.share, self.place)
     }
-}
-
-/// The first few problems, one to a line.
-pub(crate) fn list(problems: &[Problem]) -> String {
-    abridged(problems, 5, "\n")
-}
-
-fn abridged(items: &[impl ToString], shown: usize, separator: &str) -> String {
-    let mut parts: Vec<_> = items.iter().take(shown).map(ToString::to_string).collect();
-    parts.extend((items.len() > shown).then(|| format!("{} more", items.len() - shown)));
-    parts.join(separator)
 }

@@ -106,7 +106,7 @@ impl Stepper {
             ),
         };
         if x.is_empty() || [density.dimension(), walker.mover.point.x.len()] != [x.len(); 2] {
-            return Err(Error::inconsistent(
+            return Err(Error::input(
                 "a stepper's targets and points must have one positive dimension",
             ));
         }

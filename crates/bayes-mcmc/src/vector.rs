@@ -7,10 +7,10 @@ use rand_distr::StandardNormal;
 
 const LANES: usize = 4;
 
-/// Σ x·y.
+/// Σ x².
 #[inline(always)]
-pub(crate) fn dot(x: &[f64], y: &[f64]) -> f64 {
-    dots([x], y)[0]
+pub(crate) fn squared_norm(x: &[f64]) -> f64 {
+    dots([x], x)[0]
 }
 
 /// The product of each of `rows` with `y`, in one pass.
@@ -66,7 +66,7 @@ pub(crate) fn project(rows: &[f64], v: &[f64], out: &mut [f64]) {
         *block = dots([row(at), row(at + 1), row(at + 2), row(at + 3)], v);
     }
     for (out, at) in rest.iter_mut().zip(4 * blocks.len()..) {
-        *out = dot(row(at), v);
+        [*out] = dots([row(at)], v);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bayes_core::{
-    Interval, PriorLabel, Shape, Univariate,
+    Interval, PriorLabel, Univariate,
     dist::Named,
     quadrature::{Quadrature, Tabulated},
 };
@@ -23,7 +23,7 @@ impl ConfinedPrior {
     pub fn new(named: &Named, parameter: &str, range: Interval) -> Result<Self, Error> {
         let law = named.distribution()?;
         let range = range.intersect(law.support());
-        if range.is_empty() || matches!(law.shape(), Shape::Discrete(_)) {
+        if range.is_empty() || law.is_discrete() {
             return Err(Error::Input(format!(
                 "the prior {named} has no density where {parameter} can lie"
             )));

@@ -189,7 +189,7 @@ impl<'m> Derived<'m> {
     ///
     /// # Errors
     ///
-    /// [`Error::Improper`] if the integral is infinite, if the prior is anchored, or if it joins more
+    /// [`Error::ImproperPrior`] if the integral is infinite, if the prior is anchored, or if it joins more
     /// than two parameters.
     pub fn normalised(self) -> Result<Self, Error> {
         Ok(Self { divisor: Some(self.ln_total().clone()?), ..self })
@@ -198,10 +198,12 @@ impl<'m> Derived<'m> {
     fn ln_total(&self) -> &Result<f64, Error> {
         self.ln_total.get_or_init(|| {
             if self.is_anchored() {
-                return Err(Error::Improper("it is anchored, and so depends on the data".into()));
+                return Err(Error::ImproperPrior(
+                    "it is anchored, and so depends on the data".into(),
+                ));
             }
             if self.tilts.is_empty() && self.stated.stated_mass() == Mass::Improper {
-                return Err(Error::Improper("a stated or flat prior is improper".into()));
+                return Err(Error::ImproperPrior("a stated or flat prior is improper".into()));
             }
             if self.is_stated() && self.stated.stated_mass() == Mass::Normalised {
                 return Ok(0.0);

@@ -33,7 +33,7 @@ pub enum Error {
     },
     /// The prior has no finite integral, or none that can be computed.
     #[error("the prior cannot be normalised, since {0}; state a proper prior")]
-    Improper(String),
+    ImproperPrior(String),
     /// A group's law, or its action on a model, breaks a rule.
     #[error("{rule} fails at {at:?}")]
     NotInvariant {

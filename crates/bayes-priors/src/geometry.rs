@@ -252,7 +252,7 @@ pub(crate) fn unconstrained(space: &Space, theta: &[f64]) -> Result<Vec<f64>, Er
             space.dimension(),
             theta.len()
         );
-        return Err(bayes_core::Error::Inconsistent(message).into());
+        return Err(bayes_core::Error::Input(message).into());
     }
     let mut u = vec![0.0; space.free_dimension()];
     space.unconstrain(theta, &mut u);

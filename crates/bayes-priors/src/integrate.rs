@@ -73,7 +73,7 @@ impl<'a> Section<'a> {
             evaluations: Cell::new(0),
         };
         if section.coordinates.len() > 2 {
-            return Err(Error::Improper(format!(
+            return Err(Error::ImproperPrior(format!(
                 "it joins {}, and no more than two can be integrated over",
                 section.names()
             )));
@@ -83,7 +83,7 @@ impl<'a> Section<'a> {
 
     pub fn ln_integral(&self) -> Result<f64, Error> {
         let integral = self.budgeted(|| self.integral(&self.coordinates, &self.centre, &|_| 0.0));
-        integral.map_err(|cause| Error::Improper(format!("over {} {cause}", self.names())))
+        integral.map_err(|cause| Error::ImproperPrior(format!("over {} {cause}", self.names())))
     }
 
     /// Returns a rule for the density times `exp(ln_extra)`, a function of the parameters.

@@ -11,10 +11,12 @@ mod formula;
 mod geometry;
 mod integrate;
 pub mod invariance;
+mod kind;
 pub mod matching;
 mod numeric;
 mod recipe;
 mod reparametrise;
+mod routes;
 mod tilt;
 
 use bayes_core::model::{Data, Design, Model};
@@ -22,8 +24,9 @@ use bayes_core::model::{Data, Design, Model};
 pub use derived::{Derived, Route};
 pub use error::Error;
 pub use estimate::Estimate;
+pub use kind::Kind;
 pub use numeric::Numeric;
-pub use recipe::{Kind, Recipe};
+pub use recipe::Recipe;
 pub use reparametrise::{Map, Reparametrised, data_translated};
 pub use tilt::Expectation;
 

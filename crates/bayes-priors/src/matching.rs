@@ -34,7 +34,7 @@ use rayon::prelude::*;
 use crate::{
     Error, Estimate, Route,
     geometry::{Geometry, with},
-    recipe::{Problem, Solution},
+    routes::{Problem, Solution},
 };
 
 /// The residual below which a prior is taken to match.
@@ -82,7 +82,7 @@ pub fn posterior_ranks(
     design: &Design,
     prior: &dyn Prior,
     theta: &[f64],
-    experiments: u64,
+    experiments: usize,
     seed: u64,
 ) -> Result<Vec<f64>, Error> {
     let (space, ranges) = (design.space(), design.space().ranges());
@@ -113,7 +113,7 @@ pub fn posterior_ranks(
         })?;
         Ok(bayes_core::Univariate::cdf(&marginal, theta[0]))
     };
-    (0..experiments).into_par_iter().map(one).collect::<Vec<_>>().into_iter().collect()
+    (0..experiments as u64).into_par_iter().map(one).collect::<Vec<_>>().into_iter().collect()
 }
 
 /// Keeps the reference prior if it matches, and otherwise carries it along the characteristics from

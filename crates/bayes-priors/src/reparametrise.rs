@@ -131,7 +131,7 @@ pub(crate) fn ln_jacobian(
             point.iter().enumerate().map(|(i, &value)| Dual { value, slopes: [f64::from(i == j)] });
         let image = f(&seeded.collect::<Vec<_>>());
         if image.len() != n {
-            return Err(bayes_core::Error::Inconsistent(format!(
+            return Err(bayes_core::Error::Input(format!(
                 "a one-to-one map cannot take {n} values to {}",
                 image.len()
             ))

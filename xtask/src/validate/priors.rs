@@ -75,7 +75,7 @@ const BACKGROUND: [f64; 2] = [3.5, 0.75];
 
 equations!(OverBackground, positive(["signal"]), over(Support::whole(0.0, 120.0)), |_, row, t| {
     let term = |k: f64| {
-        let background = Family::NegativeBinomial.ln_density(row[0] - k, &BACKGROUND);
+        let background = Family::NegativeBinomial.ln_pdf(row[0] - k, &BACKGROUND);
         t[0].ln() * k + (background - ln_factorial(k))
     };
     [(1..=row[0] as u32).map(f64::from).map(term).fold(term(0.0), T::ln_add_exp)]

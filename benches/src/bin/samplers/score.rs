@@ -1,7 +1,7 @@
 //! What a run is worth.
 
 use bayes_mcmc::{
-    Draws, effective_size,
+    Draws, ess,
     ndarray::{Array2, Array3, Axis},
 };
 use benches::Outcome;
@@ -32,7 +32,7 @@ pub fn effective_draws(values: &Array3<f64>, truth: &[Moments]) -> Outcome<(f64,
 /// Returns the moments of one coordinate's chains, and the ESS of its centred squares.
 pub fn moments(values: Array2<f64>) -> (Moments, f64) {
     let estimate = |values: &Array2<f64>| {
-        let ess = effective_size(values.view());
+        let ess = ess(values.view());
         ((values.sum() / values.len() as f64, values.std(1.0) / ess.sqrt()), ess)
     };
     let (mean, _) = estimate(&values);

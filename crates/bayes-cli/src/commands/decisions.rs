@@ -149,9 +149,9 @@ impl Roc {
             .with("a single cut", Mark::Line(roc.cuts.iter().map(point).collect()))
             .with("Youden", dot(youden))
             .with("Bayes", dot(bayes));
-        let document = document.key("signal_is_high", roc.signal_is_high).key("auc", roc.area);
+        let document = document.key("signal_is_high", roc.signal_is_high).key("auc", roc.auc);
         session.print(
-            document.fact("area under the curve", share(roc.area)).table(sheet).picture(chart),
+            document.fact("area under the curve", share(roc.auc)).table(sheet).picture(chart),
         )
     }
 

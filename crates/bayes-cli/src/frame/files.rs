@@ -1,11 +1,11 @@
 //! Writes files whole or not at all, and never over an input.
 
 use std::{
-    fs,
-    io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
     sync::{Mutex, Once},
 };
+
+use bayes_core::files::Staged;
 
 use crate::{
     failure::{Failure, Outcome},
@@ -30,7 +30,7 @@ pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
 /// Refuses a `path` to write to that is one of the `inputs`, under any name.
 pub fn spare_inputs(path: &Path, inputs: &Inputs) -> Outcome {
     // Opening a pipe to compare it could wait for ever.
-    let is_same = |input: &&std::path::PathBuf| {
+    let is_same = |input: &&PathBuf| {
         path.is_file() && input.is_file() && same_file::is_same_file(input, path).unwrap_or(false)
     };
     match inputs.log().paths.iter().find(is_same) {
@@ -42,22 +42,16 @@ pub fn spare_inputs(path: &Path, inputs: &Inputs) -> Outcome {
     }
 }
 
-/// Returns the folder that holds `path`.
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
-}
-
-/// Replaces the file at `path`, or the one that it links to, by `text`.
-pub fn replace(path: &Path, text: &str) -> Outcome {
-    let write = || -> io::Result<()> {
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        fs::create_dir_all(folder_of(&path))?;
-        // Unlike a temporary file's, the permissions are those of any new file.
-        let mut staged =
-            tempfile::Builder::new().make_in(folder_of(&path), |it| fs::File::create_new(it))?;
-        staged.write_all(text.as_bytes())?;
-        staged.persist(&path)?;
-        Ok(())
+/// Replaces each file by its text, and none unless all can be written.
+pub fn replace(files: &[(PathBuf, String)]) -> Outcome {
+    let failure = |path: &Path, error| Failure::file(path.display(), error);
+    let stage = |(path, text): &(PathBuf, String)| {
+        Staged::write(path, |out| out.write_all(text.as_bytes()))
+            .map_err(|error| failure(path, error))
     };
-    uninterrupted(write).map_err(|error| Failure::file(path.display(), error))
+    uninterrupted(|| {
+        let staged = files.iter().map(stage).collect::<Outcome<Vec<_>>>()?;
+        (staged.into_iter().zip(files))
+            .try_for_each(|(staged, file)| staged.commit().map_err(|error| failure(&file.0, error)))
+    })
 }

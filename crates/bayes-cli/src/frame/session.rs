@@ -73,7 +73,7 @@ impl Session<'_> {
     /// Writes a file whole or not at all, unless it is an input.
     pub fn write_file(&self, path: &Path, text: &str) -> Outcome {
         files::spare_inputs(path, self)?;
-        files::replace(path, text)
+        files::replace(&[(path.into(), text.into())])
     }
 
     /// Writes the page and the plots that were asked for: the document's pictures, then `sections`.
@@ -95,7 +95,8 @@ impl Session<'_> {
         if outputs.is_empty() {
             return Err(Failure::input("--plots does not apply: this result has no plots"));
         }
-        outputs.iter().try_for_each(|(path, text)| self.write_file(path, text))
+        outputs.iter().try_for_each(|(path, _)| files::spare_inputs(path, self))?;
+        files::replace(&outputs)
     }
 
     pub(super) fn refuse_idle_table_options(&self) -> Outcome {

@@ -1,24 +1,13 @@
 //! A density in a few characters.
 
-use bayes_core::{Interval, Marginal};
+use bayes_core::Marginal;
 
 const WIDTH: usize = 20;
 
 /// Draws the probability in each of some equal steps across nearly all of `marginal`.
 pub fn sparkline(marginal: &Marginal) -> String {
-    let mut range = crate::picture::bulk(marginal);
-    let mut steps = WIDTH;
-    if marginal.is_discrete() {
-        // Each step holds the same number of whole values.
-        let count = range.width().round() + 1.0;
-        let each = (count / WIDTH as f64).ceil();
-        steps = (count / each).ceil() as usize;
-        range = Interval::new(range.low - 0.5, range.low - 0.5 + each * steps as f64);
-    }
-    let edge = |step: usize| range.low + range.width() * step as f64 / steps as f64;
-    let mass = |step| marginal.distribution().mass(Interval::new(edge(step), edge(step + 1)));
-    let masses: Vec<f64> = (0..steps.min(WIDTH)).map(mass).collect();
-    bars(&masses)
+    let bins = marginal.histogram(marginal.bulk(), WIDTH);
+    bars(&bins.iter().map(|bin| bin.1).collect::<Vec<_>>())
 }
 
 /// Draws one bar for each of `heights`, which are not negative.

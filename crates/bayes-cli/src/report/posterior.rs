@@ -5,7 +5,7 @@ use bayes_core::{Check, Interval, Level, Marginal, Posterior, contour::Contour};
 use super::Section;
 use crate::{
     output::Records,
-    picture::{Chart, Mark, Picture, Point, bulk},
+    picture::{Chart, Mark, Picture, Point},
 };
 
 const MAX_DENSITIES: usize = 12;
@@ -66,8 +66,7 @@ fn density(records: &Records, posteriors: &[Posterior], at: usize) -> Chart {
         Some((label, posterior.marginal(name).ok()?))
     });
     let named: Vec<(&str, &Marginal)> = named.collect();
-    let hull = |a: Interval, b: Interval| Interval::new(a.low.min(b.low), a.high.max(b.high));
-    let range = named.iter().map(|it| bulk(it.1)).fold(bulk(first), hull);
+    let range = named.iter().map(|it| it.1.bulk()).fold(first.bulk(), Interval::hull);
     if first.is_discrete() {
         return masses(name, &named, range);
     }
@@ -130,7 +129,7 @@ fn masses(name: &str, named: &[(&str, &Marginal)], range: Interval) -> Chart {
 
 /// A joint region reaches further than the bulk of either quantity.
 fn roomy(marginal: &Marginal) -> Interval {
-    let range = bulk(marginal);
+    let range = marginal.bulk();
     let margin = 0.1 * range.width();
     Interval::new(range.low - margin, range.high + margin)
         .intersect(marginal.distribution().support())
@@ -140,7 +139,7 @@ fn pairs(posterior: &Posterior, seed: u64) -> Vec<Chart> {
     let continuous = posterior
         .quantities()
         .enumerate()
-        .filter(|(_, it)| !it.1.is_discrete() && !bulk(it.1).is_empty());
+        .filter(|(_, it)| !it.1.is_discrete() && !it.1.bulk().is_empty());
     let chosen: Vec<_> = continuous.take(MAX_PAIRED).collect();
     let count = (4_000_000 / posterior.quantities().len()).clamp(4000, 40_000);
     // A posterior without joint draws has no such picture.
@@ -158,7 +157,7 @@ fn pairs(posterior: &Posterior, seed: u64) -> Vec<Chart> {
             for (name, probability) in [("95%", 0.95), ("68%", 0.68)] {
                 // Too few draws, or ones that lie on a line, have no region.
                 if let Ok(region) =
-                    Level::new(probability).and_then(|it| Contour::of_draws(&points, it))
+                    Level::new(probability).and_then(|it| Contour::from_draws(&points, it))
                 {
                     let mut rings = region.outline();
                     // Specks around a few stray draws are noise.
@@ -207,28 +206,14 @@ fn traces(posterior: &Posterior) -> Vec<Chart> {
 }
 
 fn check(check: &Check) -> Chart {
-    const BINS: f64 = 40.0;
+    const BINS: usize = 40;
     let title = format!("{}: P(replicate ≥ observed) = {:.3}", check.statistic, check.probability);
     let mut chart = Chart::new(title, &check.statistic, "share of replicates");
-    let finite: Vec<f64> =
-        check.replicates.iter().copied().filter(|value| value.is_finite()).collect();
-    let whole = finite.iter().all(|value| value.fract() == 0.0 && value.abs() < 1e15);
-    let Ok(replicates) = Marginal::from_draws(finite.clone(), Interval::REAL) else { return chart };
-    let range = bulk(&replicates);
-    let (start, width) = match whole {
-        true => (range.low.floor() - 0.5, ((range.width() + 2.0) / BINS).ceil()),
-        false => (range.low, range.width().max(1e-9 * range.low.abs()) / BINS),
-    };
-    let edges = (0..BINS as usize)
-        .map(|bin| start + width * bin as f64)
-        .take_while(|&left| left <= range.high);
-    let share = |left: f64| {
-        finite.iter().filter(|&&it| left <= it && it < left + width).count() as f64
-            / finite.len() as f64
-    };
-    let bars: Vec<[f64; 3]> = edges.map(|left| [left, left + width, share(left)]).collect();
+    let Ok(replicates) = check.distribution() else { return chart };
+    let bins = replicates.histogram(replicates.bulk(), BINS).into_iter();
+    let bars: Vec<[f64; 3]> = bins.map(|(bin, share)| [bin.low, bin.high, share]).collect();
     let top = 1.08 * bars.iter().map(|bar| bar[2]).fold(0.0, f64::max);
-    (chart.x.whole, chart.y.range) = (whole, Some(Interval::new(0.0, top)));
+    (chart.x.whole, chart.y.range) = (replicates.is_discrete(), Some(Interval::new(0.0, top)));
     let observed = Mark::Line(vec![[check.observed, 0.0], [check.observed, top]]);
     chart.with("replicates", Mark::Bars(bars)).with("observed", observed)
 }

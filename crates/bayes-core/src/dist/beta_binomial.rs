@@ -4,11 +4,10 @@ use rand::Rng;
 
 use super::{
     Beta, Binomial,
-    counts::require_whole,
     law::{Law, distribution},
 };
 use crate::{
-    Error, Interval, Shape,
+    Error, Interval, Shape, require,
     solve::rising_root,
     special::{IncompleteBeta, Tails, digamma_difference, logistic},
 };
@@ -30,7 +29,7 @@ impl BetaBinomial {
     /// [`Error::Value`] unless `n` is a whole number and the shapes are positive and finite.
     #[inline]
     pub fn new(n: f64, a: f64, b: f64) -> Result<Self, Error> {
-        Ok(Self { n: require_whole("the number of trials", n)?, chance: Beta::new(a, b)? })
+        Ok(Self { n: require::whole("the number of trials", n)?, chance: Beta::new(a, b)? })
     }
 }
 

@@ -18,10 +18,6 @@ use crate::{
 /// Counts up to this are drawn by rejection, and larger ones by inversion.
 const MAX_REJECTION: f64 = 1e12;
 
-pub(super) fn require_whole(name: &str, value: f64) -> Result<f64, Error> {
-    require::that(value >= 0.0 && value.fract() == 0.0, name, "a whole number, zero or more", value)
-}
-
 /// The range of a count that has no upper end, unless it is `always_zero`.
 fn unbounded(always_zero: bool) -> Interval {
     Interval::new(0.0, if always_zero { 0.0 } else { f64::INFINITY })
@@ -115,7 +111,7 @@ impl Binomial {
     /// [`Error::Value`] unless `n` is a whole number and `0 ≤ p ≤ 1`.
     #[inline]
     pub fn new(n: f64, p: f64) -> Result<Self, Error> {
-        Self::weighted(require_whole("the number of trials", n)?, p)
+        Self::weighted(require::whole("the number of trials", n)?, p)
     }
 
     /// Like [`new`](Self::new), but `n` need not be whole, as for weighted trials. Only the

@@ -79,7 +79,7 @@ macro_rules! families {
         /// use bayes_core::dist::Family;
         ///
         /// let family: Family = "exponential".parse()?;
-        /// assert_eq!(family.ln_density(3.0, &[1.0]), -3.0);
+        /// assert_eq!(family.ln_pdf(3.0, &[1.0]), -3.0);
         /// assert_eq!(family.score(3.0, &[1.0]).arguments[0], -2.0);
         /// assert_eq!(family.information(&[2.0])[0][0], 0.25);
         /// # Ok::<(), bayes_core::Error>(())
@@ -129,7 +129,7 @@ macro_rules! families {
             ///
             /// # Errors
             ///
-            /// [`Error::Value`] for an invalid argument; [`Error::Inconsistent`] for too many or
+            /// [`Error::Value`] for an invalid argument; [`Error::Input`] for too many or
             /// too few.
             pub fn distribution(self, args: &[f64]) -> Result<Arc<dyn Univariate>, Error> {
                 match (self, args) {
@@ -215,11 +215,11 @@ impl Family {
     /// Returns the log-density or log-mass: −∞ outside the support, and for invalid arguments.
     /// Counts need not be whole.
     #[inline]
-    pub fn ln_density(self, x: f64, args: &[f64]) -> f64 {
+    pub fn ln_pdf(self, x: f64, args: &[f64]) -> f64 {
         self.with(args, |member| member.ln_pdf(x)).unwrap_or(f64::NEG_INFINITY)
     }
 
-    /// Returns the derivatives of [`ln_density`](Self::ln_density): zeros outside the support, and
+    /// Returns the derivatives of [`ln_pdf`](Self::ln_pdf): zeros outside the support, and
     /// for invalid arguments.
     #[inline]
     pub fn score(self, x: f64, args: &[f64]) -> Score {
@@ -300,7 +300,7 @@ impl Family {
         let wanted = self.arguments().len();
         let plural = if wanted == 1 { "" } else { "s" };
         let signature = self.signature();
-        Error::Inconsistent(format!("{signature} takes {wanted} argument{plural}, got {given}"))
+        Error::Input(format!("{signature} takes {wanted} argument{plural}, got {given}"))
     }
 }
 

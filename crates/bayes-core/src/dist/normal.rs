@@ -17,9 +17,6 @@ pub struct Normal {
 }
 
 impl Normal {
-    /// The distribution of mean 0 and standard deviation 1.
-    pub const STANDARD: Self = Self { mean: 0.0, sd: 1.0 };
-
     /// Returns the distribution with this mean and standard deviation.
     ///
     /// # Errors

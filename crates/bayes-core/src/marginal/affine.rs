@@ -20,8 +20,12 @@ impl<D: Univariate> Affine<D> {
     ///
     /// # Errors
     ///
-    /// [`Error::Value`] unless the location is finite and the scale positive and finite.
+    /// [`Error::Value`] unless the location is finite and the scale positive and finite;
+    /// [`Error::Input`] if `inner` is discrete.
     pub fn new(inner: D, location: f64, scale: f64) -> Result<Self, Error> {
+        if inner.is_discrete() {
+            return Err(Error::Input("a count cannot be moved or stretched".into()));
+        }
         Ok(Self {
             inner,
             location: require::finite("the location", location)?,
@@ -57,6 +61,10 @@ impl<D: Univariate> Univariate for Affine<D> {
                 Shape::Turns(turns.into_iter().map(|z| self.outwards(z)).collect())
             }
         }
+    }
+
+    fn is_discrete(&self) -> bool {
+        false
     }
 
     fn ln_pdf(&self, x: f64) -> f64 {

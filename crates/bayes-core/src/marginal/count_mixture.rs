@@ -46,13 +46,19 @@ impl<D: Univariate> CountMixture<D> {
 
 impl<D: Univariate> Univariate for CountMixture<D> {
     fn support(&self) -> Interval {
-        let hull = |a: Interval, b: Interval| Interval::new(a.low.min(b.low), a.high.max(b.high));
-        self.parts.iter().map(|part| part.1.support()).fold(self.parts[0].1.support(), hull)
+        self.parts
+            .iter()
+            .map(|part| part.1.support())
+            .fold(self.parts[0].1.support(), Interval::hull)
     }
 
     fn shape(&self) -> Shape {
         let bulk = Interval::new(self.quantile(1e-6), self.upper_quantile(1e-6));
         Shape::Discrete(least_whole(bulk, |x| self.pdf(x) >= self.pdf(x + 1.0)))
+    }
+
+    fn is_discrete(&self) -> bool {
+        true
     }
 
     fn ln_pdf(&self, x: f64) -> f64 {

@@ -1,12 +1,6 @@
-//! Distributions over whole numbers: one given by a table, and the summaries of any.
+//! A distribution over whole numbers, given by a table.
 
-use super::{Level, Region};
-use crate::{Error, Interval, Shape, Univariate, require, solve::least_whole};
-
-/// The most values that are listed one by one.
-const MOST_LISTED: f64 = 10_000.0;
-const MOST_SUMMED: usize = 10_000_000;
-const UNLISTED_TAIL: f64 = 1e-15;
+use crate::{Error, Interval, Shape, Univariate, require};
 
 /// A distribution over finitely many whole numbers.
 #[derive(Debug, Clone)]
@@ -97,6 +91,10 @@ impl Univariate for Discrete {
         Shape::Discrete(self.values[(0..self.values.len()).fold(0, likelier)])
     }
 
+    fn is_discrete(&self) -> bool {
+        true
+    }
+
     fn ln_pdf(&self, x: f64) -> f64 {
         match self.count_up_to(x).checked_sub(1) {
             Some(i) if self.values[i] == x => self.ln_masses[i],
@@ -128,69 +126,4 @@ impl Univariate for Discrete {
     fn sd(&self) -> Option<f64> {
         self.mean().map(|mean| self.expectation(|x| (x - mean).powi(2)).sqrt())
     }
-}
-
-/// Adds values by falling probability until the level is reached. Too many to list are taken to
-/// have one mode.
-pub(super) fn hpd(law: &dyn Univariate, mode: f64, level: Level) -> Region {
-    let outside = |run: Interval| law.cdf(run.low - 1.0) + law.sf(run.high);
-    let bulk = bulk(law, 1e-6 * level.tail());
-    if !(bulk.width() < MOST_LISTED) {
-        let count = least_whole(Interval::new(1.0, bulk.width() + 1.0), |count| {
-            outside(likeliest_run(law, mode, count)) <= level.tail()
-        });
-        let run = likeliest_run(law, mode, count);
-        return Region { pieces: vec![run], probability: 1.0 - outside(run) };
-    }
-    // Values are dropped from the least probable up, which keeps the digits of a small tail.
-    let mut listed = list(law, bulk);
-    listed.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let mut dropped = outside(bulk);
-    while let Some((_, mass)) =
-        listed.pop_if(|last| dropped + last.1 <= level.tail() * (1.0 + 1e-12))
-    {
-        dropped += mass;
-    }
-    listed.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let runs = listed.chunk_by(|a, b| b.0 == a.0 + 1.0);
-    Region {
-        pieces: runs.map(|run| Interval::new(run[0].0, run[run.len() - 1].0)).collect(),
-        probability: 1.0 - dropped,
-    }
-}
-
-pub(super) fn probabilities(law: &dyn Univariate, mode: f64) -> Vec<(f64, f64)> {
-    let bulk = bulk(law, UNLISTED_TAIL);
-    list(law, if bulk.width() < MOST_LISTED { bulk } else { likeliest_run(law, mode, MOST_LISTED) })
-}
-
-/// Adds up `term(value, probability)` over all but negligible tails.
-pub(super) fn sum(
-    law: &dyn Univariate,
-    term: impl Fn(f64, f64) -> Result<f64, Error>,
-) -> Result<f64, Error> {
-    let bulk = bulk(law, UNLISTED_TAIL);
-    if !(bulk.width() < MOST_SUMMED as f64) {
-        return Err(Error::NoConvergence {
-            what: "the sum over a discrete quantity".into(),
-            limit: MOST_SUMMED,
-        });
-    }
-    list(law, bulk).into_iter().map(|(x, probability)| term(x, probability)).sum()
-}
-
-fn bulk(law: &dyn Univariate, tail: f64) -> Interval {
-    Interval::new(law.quantile(tail), law.upper_quantile(tail).min(f64::MAX))
-}
-
-fn list(law: &dyn Univariate, run: Interval) -> Vec<(f64, f64)> {
-    let values = (0..=run.width() as usize).map(|i| run.low + i as f64);
-    values.map(|x| (x, law.pdf(x))).filter(|pair| pair.1 > 0.0).collect()
-}
-
-/// The `count` consecutive values that hold most probability.
-fn likeliest_run(law: &dyn Univariate, mode: f64, count: f64) -> Interval {
-    let starts = Interval::new((mode - count + 1.0).max(law.support().low), mode);
-    let start = least_whole(starts, |start| law.ln_pdf(start) >= law.ln_pdf(start + count));
-    Interval::new(start, start + count - 1.0)
 }

@@ -19,7 +19,7 @@ pub(super) struct Empirical {
 impl Empirical {
     pub fn new(mut draws: Vec<f64>, support: Interval) -> Result<Self, Error> {
         require::positive("the number of draws", draws.len() as f64)?;
-        draws.iter().try_for_each(|&draw| require::finite("each draw", draw).map(drop))?;
+        require::each(require::finite, "each draw", &draws)?;
         let moments = draws.iter().copied().collect();
         draws.sort_unstable_by(f64::total_cmp);
         Ok(Self { sorted: draws, support, moments, density: OnceLock::new() })
@@ -78,6 +78,10 @@ impl Univariate for Empirical {
 
     fn shape(&self) -> Shape {
         Shape::Peak(self.density().mode(self.support))
+    }
+
+    fn is_discrete(&self) -> bool {
+        false
     }
 
     fn ln_pdf(&self, x: f64) -> f64 {

@@ -4,6 +4,9 @@ use std::{fmt, str::FromStr};
 
 use crate::{Error, require, special};
 
+/// The least level. Below it the ends of an interval are lost in the rounding of their tails.
+const LEAST: f64 = 1e-4;
+
 /// The probability that an interval holds, kept together with its complement so that 5σ and beyond
 /// lose no digits.
 ///
@@ -23,14 +26,21 @@ pub struct Level {
 }
 
 impl Level {
+    /// 68.27%, which one standard deviation either side of a normal mean holds.
+    pub const ONE_SIGMA: Self =
+        Self { probability: 0.682_689_492_137_085_9, tail: 0.317_310_507_862_914_1, sigmas: 1.0 };
+    /// 95%.
+    pub const NINETY_FIVE: Self =
+        Self { probability: 0.95, tail: 0.05, sigmas: 1.959_963_984_540_054 };
+
     /// Returns the level that holds `probability`.
     ///
     /// # Errors
     ///
-    /// [`Error::Value`] unless `0 < probability < 1`.
+    /// [`Error::Value`] unless `0.0001 ≤ probability < 1`.
     pub fn new(probability: f64) -> Result<Self, Error> {
-        let rule = "between 0 and 1, as in 0.95, or have a unit, as in 95% or 2sigma";
-        require::that(probability > 0.0 && probability < 1.0, "a level", rule, probability)?;
+        let rule = "from 0.0001 to below 1, as in 0.95, or have a unit, as in 95% or 2sigma";
+        require::that((LEAST..1.0).contains(&probability), "a level", rule, probability)?;
         Ok(Self::from_parts(probability, 1.0 - probability))
     }
 
@@ -38,9 +48,10 @@ impl Level {
     ///
     /// # Errors
     ///
-    /// [`Error::Value`] unless `0 < tail < 1`.
+    /// [`Error::Value`] unless `1e-300 ≤ tail ≤ 0.9999`.
     pub fn from_tail(tail: f64) -> Result<Self, Error> {
-        require::that(tail > 0.0 && tail < 1.0, "a level's tail", "between 0 and 1", tail)?;
+        let is_valid = (1e-300..=1.0 - LEAST).contains(&tail);
+        require::that(is_valid, "a level's tail", "from 1e-300 to 0.9999", tail)?;
         Ok(Self::from_parts(1.0 - tail, tail))
     }
 
@@ -77,6 +88,12 @@ impl Level {
     pub fn sigmas(self) -> f64 {
         self.sigmas
     }
+
+    /// Returns the number of independent draws of which 20 lie outside an interval at this level.
+    /// Those place the ends of a normal one to about 0.1σ; with fewer, they come out too close.
+    pub fn least_draws(self) -> f64 {
+        (20.0 / self.tail).round()
+    }
 }
 
 impl FromStr for Level {
@@ -91,7 +108,9 @@ impl FromStr for Level {
             })
         };
         let lower = text.trim().to_lowercase();
-        if let Some(sigmas) = ["sigma", "σ"].iter().find_map(|unit| lower.strip_suffix(unit)) {
+        if let Some(sigmas) =
+            ["sigmas", "sigma", "σ"].iter().find_map(|unit| lower.strip_suffix(unit))
+        {
             Self::from_sigmas(number(sigmas.trim())?)
         } else if let Some(percent) = lower.strip_suffix('%') {
             // Shifting the decimal point in the text rounds once; dividing would round twice.
@@ -131,8 +150,17 @@ mod tests {
 
     #[test]
     fn refuses_what_is_no_probability() {
-        for text in ["95", "0", "100%", "nan", "-1sigma", "high"] {
+        for text in ["95", "0", "1e-20", "100%", "nan", "-1sigma", "high"] {
             assert!(text.parse::<Level>().unwrap_err().to_string().contains("level"), "{text}");
+        }
+    }
+
+    #[test]
+    fn the_constants_are_the_levels_that_they_name() {
+        for (constant, text) in [(Level::ONE_SIGMA, "1sigma"), (Level::NINETY_FIVE, "95%")] {
+            let level: Level = text.parse().unwrap();
+            let parts = |it: Level| [it.probability, it.tail, it.sigmas];
+            assert!(parts(constant).iter().zip(parts(level)).all(|(a, b)| (a - b).abs() < 1e-15));
         }
     }
 }

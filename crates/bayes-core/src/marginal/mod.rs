@@ -2,8 +2,10 @@
 
 mod affine;
 mod count_mixture;
+mod counts;
 mod discrete;
 mod draws;
+mod histogram;
 mod hpd;
 mod kernel_density;
 mod level;
@@ -97,6 +99,11 @@ impl Marginal {
         Self { period: Some(period), ..self }
     }
 
+    /// Returns the period, if the quantity is an angle.
+    pub fn period(&self) -> Option<f64> {
+        self.period
+    }
+
     /// Returns the distribution itself.
     pub fn distribution(&self) -> &dyn Univariate {
         match &self.source {
@@ -110,9 +117,24 @@ impl Marginal {
         self.convergence
     }
 
+    /// Returns how many independent draws the tails rest on, if they come from draws.
+    pub fn effective_draws(&self) -> Option<f64> {
+        let stored = match &self.source {
+            Source::Draws(draws) => Some(draws.values().len() as f64),
+            Source::Law(_) => None,
+        };
+        self.convergence.map(|it| it.ess_tail).filter(|ess| ess.is_finite()).or(stored)
+    }
+
+    /// Tells whether the summaries at `level` can be trusted: not if they come from draws, and
+    /// under half of the level's [`least_draws`](Level::least_draws).
+    pub fn resolves(&self, level: Level) -> bool {
+        self.effective_draws().is_none_or(|draws| draws >= 0.5 * level.least_draws())
+    }
+
     /// Tells whether the quantity takes only whole values.
     pub fn is_discrete(&self) -> bool {
-        matches!(&self.source, Source::Law(law) if matches!(law.shape(), Shape::Discrete(_)))
+        self.distribution().is_discrete()
     }
 
     /// Returns the density at `x`, or the mass if the quantity is discrete.
@@ -166,7 +188,7 @@ impl Marginal {
             Source::Draws(draws) => {
                 draws.values().iter().map(|&x| term(x, 1.0 / draws.values().len() as f64)).sum()
             }
-            Source::Law(law) if self.is_discrete() => discrete::sum(law.as_ref(), term),
+            Source::Law(law) if self.is_discrete() => counts::sum(law.as_ref(), term),
             Source::Law(law) => {
                 // A function that is zero in places cuts the integrand into separate bumps.
                 let width = law.quantile(0.75) - law.quantile(0.25);
@@ -175,7 +197,7 @@ impl Marginal {
                 let over = sides
                     .chain(bulk)
                     .fold(Quadrature::over(law.support()), |over, at| over.near(at, 0.05 * width));
-                match over.breaks(kinks).ln_integral(|x| law.ln_pdf(x) + f(x).ln()) {
+                match over.kinks(kinks).ln_integral(|x| law.ln_pdf(x) + f(x).ln()) {
                     Err(Error::Vanishes { .. }) => Ok(0.0),
                     // An integrand that has not died away when `f` overflows never will.
                     Err(Error::NotANumber { at, .. }) if f(at[0]) == f64::INFINITY => {
@@ -219,7 +241,7 @@ impl Marginal {
         let pieces = match &self.source {
             Source::Draws(draws) => draws.hpd(level),
             Source::Law(law) => match law.shape() {
-                Shape::Discrete(mode) => return discrete::hpd(law.as_ref(), mode, level),
+                Shape::Discrete(mode) => return counts::hpd(law.as_ref(), mode, level),
                 Shape::Flat => vec![self.central(level)],
                 Shape::Peak(mode) => hpd::pieces(law.as_ref(), &[mode], level),
                 Shape::Turns(turns) => hpd::pieces(law.as_ref(), &turns, level),
@@ -231,7 +253,7 @@ impl Marginal {
     /// Returns the values of a discrete quantity with their probabilities, in ascending order. It
     /// leaves out tails of 1e-15, and all but the 10,000 most probable values.
     pub fn probabilities(&self) -> Option<Vec<(f64, f64)>> {
-        self.is_discrete().then(|| discrete::probabilities(self.distribution(), self.mode()))
+        self.is_discrete().then(|| counts::probabilities(self.distribution(), self.mode()))
     }
 }
 

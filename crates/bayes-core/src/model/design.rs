@@ -65,7 +65,7 @@ impl<'m> Design<'m> {
         let (space, terms) = (model.space(), model.terms());
         space.check()?;
         let Some(first) = terms.first() else {
-            return Err(crate::Error::Inconsistent("the model has no observations".into()).into());
+            return Err(crate::Error::Input("the model has no observations".into()).into());
         };
         data.christen(first.name());
         let mut rows = 0;
@@ -139,7 +139,7 @@ impl<'m> Design<'m> {
         let (wanted, given) = (self.space.dimension(), theta.len());
         if wanted != given {
             let message = format!("the model has {wanted} parameters, but got {given} values");
-            return Err(crate::Error::Inconsistent(message).into());
+            return Err(crate::Error::Input(message).into());
         }
         Ok((0..self.terms.len()).map(move |index| Site { design: self, index, theta }))
     }

@@ -73,7 +73,7 @@ impl Member {
                 let floor = Self::new(self.family, member.with_last(-600.0), true);
                 floor.ln_density(x) + chain(x, ln + 600.0)
             }
-            (x, member) => self.family.ln_density(x, member.arguments()),
+            (x, member) => self.family.ln_pdf(x, member.arguments()),
         }
     }
 

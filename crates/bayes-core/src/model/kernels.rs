@@ -194,7 +194,7 @@ impl Kernel {
             let rows_each = (x.len() / weights.len()) as f64;
             weights.iter_mut().for_each(|weight| *weight += rows_each * rest);
         }
-        sum + x.len() as f64 * (family.ln_density(x[0], first) - value)
+        sum + x.len() as f64 * (family.ln_pdf(x[0], first) - value)
     }
 }
 

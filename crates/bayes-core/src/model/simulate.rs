@@ -41,7 +41,7 @@ impl Design<'_> {
                 let message = format!(
                     "`{name}` cannot be simulated, since observations depend on each other in a circle"
                 );
-                return Err(crate::Error::Inconsistent(message).into());
+                return Err(crate::Error::Input(message).into());
             };
             replicate = redraw(waiting.remove(ready), replicate, rng)?;
         }
@@ -141,7 +141,7 @@ impl Curve<'_> {
                     let message = format!(
                         "`{name}` has too many dimensions to integrate over, so the model must draw it"
                     );
-                    return Err(crate::Error::Inconsistent(message).into());
+                    return Err(crate::Error::Input(message).into());
                 }
                 let ln_f = &mut |observed| self.ln_f(observed);
                 return nodes::draw(&self.supports, &self.landmarks, ln_f, count, rng)

@@ -126,14 +126,13 @@ impl StatedPrior {
             crate::Error::Unknown { kind: "parameter", name: name.into(), known: names.to_vec() }
         })?;
         let refuse = |fault: &str| {
-            Err(crate::Error::Inconsistent(format!("the prior {stated:?} of `{name}` {fault}"))
-                .into())
+            Err(crate::Error::Input(format!("the prior {stated:?} of `{name}` {fault}")).into())
         };
         let mut range = self.space.ranges()[index];
         let (mass, ln_total) = match &stated.form {
             Form::Flat if range.width().is_finite() => (Mass::Normalised, range.width().ln()),
             Form::Flat => (Mass::Improper, 0.0),
-            Form::Distribution(law) if matches!(law.shape(), crate::Shape::Discrete(_)) => {
+            Form::Distribution(law) if law.is_discrete() => {
                 return refuse("is discrete, but the parameter is continuous");
             }
             Form::Distribution(law) => {

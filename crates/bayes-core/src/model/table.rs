@@ -125,7 +125,7 @@ impl Table {
 }
 
 fn inconsistent(message: String) -> Error {
-    crate::Error::Inconsistent(message).into()
+    crate::Error::Input(message).into()
 }
 
 fn not_a_flag(value: f64) -> Option<String> {

@@ -201,9 +201,7 @@ impl Term {
             ),
         ];
         match faults.into_iter().find(|fault| fault.0) {
-            Some((_, fault)) => {
-                Err(crate::Error::Inconsistent(format!("`{}` {fault}", self.name())))
-            }
+            Some((_, fault)) => Err(crate::Error::Input(format!("`{}` {fault}", self.name()))),
             None => Ok(()),
         }
     }

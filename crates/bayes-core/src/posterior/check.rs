@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Posterior;
 use crate::{
-    Error,
+    Discrete, Error, Interval, Marginal,
     random::{Stream, stream},
     sufficient::Moments,
 };
@@ -54,6 +54,20 @@ impl Check {
             / replicates.len() as f64;
         Self { statistic: statistic.into(), observed, probability, replicates }
     }
+
+    /// Returns the distribution of the statistic over the replicates in which it is finite.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Value`] if there are none.
+    pub fn distribution(&self) -> Result<Marginal, Error> {
+        let finite: Vec<f64> = self.replicates.iter().copied().filter(|x| x.is_finite()).collect();
+        if finite.iter().all(|x| x.fract() == 0.0 && x.abs() < 1e15) {
+            Discrete::from_draws(finite).map(Marginal::new)
+        } else {
+            Marginal::from_draws(finite, Interval::REAL)
+        }
+    }
 }
 
 impl Posterior {
@@ -72,7 +86,7 @@ impl Posterior {
     ///
     /// # Errors
     ///
-    /// [`Error::Inconsistent`] if the analysis cannot simulate its data.
+    /// [`Error::Input`] if the analysis cannot simulate its data.
     pub fn checks(&self, seed: u64) -> Result<Vec<Check>, Error> {
         let statistics = |data: &Moments| {
             [data.min(), data.max(), data.mean(), if data.count() > 1 { data.sd() } else { 0.0 }]
@@ -90,7 +104,7 @@ impl Posterior {
     ///
     /// # Errors
     ///
-    /// [`Error::Inconsistent`] if the analysis cannot simulate its data.
+    /// [`Error::Input`] if the analysis cannot simulate its data.
     pub fn check(
         &self,
         name: &str,
@@ -106,7 +120,7 @@ impl Posterior {
     fn replicates(&self) -> Result<&Replicates, Error> {
         self.replicates
             .as_ref()
-            .ok_or_else(|| Error::Inconsistent("this analysis has no predictive check".into()))
+            .ok_or_else(|| Error::Input("this analysis has no predictive check".into()))
     }
 
     /// Gathers each replicate data set into a `Data`, and returns what `finish` makes of it.
@@ -120,13 +134,14 @@ impl Posterior {
         let Replicates { observed, simulate } = self.replicates()?;
         let count = (BUDGET / (observed.count() as usize).max(1))
             .clamp(*REPLICATES.start(), *REPLICATES.end());
-        let draws = self.draws(count, seed)?;
-        let draws: Vec<&[f64]> =
-            draws.rows().into_iter().filter_map(|draw| draw.to_slice()).collect();
-        let count = count.min(draws.len());
+        self.require_joint()?;
+        let stored = self.chains().map_or(count, |chains| chains.dim().0 * chains.dim().1);
+        let count = count.min(stored);
         let replicate = |i: usize| {
             let (mut rng, mut data) = (stream(!seed, i as u64), start());
-            simulate(&mut rng, draws[i * draws.len() / count], &mut |x| push(&mut data, x));
+            let mut draw = vec![0.0; self.quantities.len()];
+            self.draw(i * stored / count, &mut rng, &mut draw);
+            simulate(&mut rng, &draw, &mut |x| push(&mut data, x));
             finish(data)
         };
         Ok((0..count).into_par_iter().map(replicate).collect())

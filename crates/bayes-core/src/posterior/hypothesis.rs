@@ -44,12 +44,16 @@ impl FromStr for Hypothesis {
         Ok(Self {
             quantity: quantity.into(),
             above: sign == ">",
-            value: parse_number(value)
-                .ok()
-                .filter(|value| value.is_finite())
-                .ok_or_else(malformed)?,
+            value: parse_number(value).map_err(|_| malformed())?,
             text: format!("{quantity}{sign}{value}"),
         })
+    }
+}
+
+impl Hypothesis {
+    /// Returns the name of the quantity that the claim is about.
+    pub fn quantity(&self) -> &str {
+        &self.quantity
     }
 }
 
@@ -64,12 +68,28 @@ impl Marginal {
     /// probability itself underflows.
     pub fn sigmas_above(&self, value: f64) -> f64 {
         let law = self.distribution();
-        let (ln_below, ln_above) = (law.ln_cdf(value), law.ln_sf(value));
+        let (ln_below, ln_above) = match self.period().map(|_| self.sides(value)) {
+            Some((below, above)) => (below.ln(), above.ln()),
+            None => (law.ln_cdf(value), law.ln_sf(value)),
+        };
         if ln_below < ln_above {
             -normal_quantile_of_ln(ln_below)
         } else {
             normal_quantile_of_ln(ln_above)
         }
+    }
+
+    /// P(X ≤ `value`) and P(X > `value`), with an angle taken from 0 to its period, as it is reported.
+    fn sides(&self, value: f64) -> (f64, f64) {
+        let Some(period) = self.period() else { return (self.cdf(value), self.sf(value)) };
+        let (value, turn) = (value.clamp(0.0, period), (self.median() / period).floor());
+        let arcs = |from: f64, to: f64| {
+            let starts = [turn - 1.0, turn, turn + 1.0].map(|turn| turn * period);
+            let arc =
+                |start: f64| self.distribution().mass(Interval::new(start + from, start + to));
+            starts.into_iter().map(arc).sum::<f64>().min(1.0)
+        };
+        (arcs(0.0, value), arcs(value, period))
     }
 }
 
@@ -94,8 +114,7 @@ impl Posterior {
         // For whole numbers, X < 3 is X ≤ 2.
         let strictly_below = marginal.is_discrete() && !hypothesis.above;
         let value = if strictly_below { hypothesis.value.ceil() - 1.0 } else { hypothesis.value };
-        let (below, above, sigma) =
-            (marginal.cdf(value), marginal.sf(value), marginal.sigmas_above(value));
+        let ((below, above), sigma) = (marginal.sides(value), marginal.sigmas_above(value));
         let (probability, complement, sigma) =
             if hypothesis.above { (above, below, sigma) } else { (below, above, -sigma) };
         Ok(Test { hypothesis: hypothesis.to_string(), probability, complement, sigma })

@@ -96,9 +96,12 @@ impl Posterior {
     ///
     /// [`Error::Unknown`], with the names that exist.
     pub fn marginal(&self, name: &str) -> Result<&Marginal, Error> {
-        let find = |name: &str| self.quantities().find(|quantity| quantity.0 == name);
-        let found = find(name).or_else(|| find(&name.replace(", ", ",")));
-        found.map(|quantity| quantity.1).ok_or_else(|| Error::Unknown {
+        Ok(&self.quantities[self.position(name)?].1)
+    }
+
+    fn position(&self, name: &str) -> Result<usize, Error> {
+        let find = |name: &str| self.quantities().position(|quantity| quantity.0 == name);
+        find(name).or_else(|| find(&name.replace(", ", ","))).ok_or_else(|| Error::Unknown {
             kind: "quantity",
             name: name.into(),
             known: self.quantities().map(|quantity| quantity.0.into()).collect(),

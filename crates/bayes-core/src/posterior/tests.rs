@@ -29,6 +29,24 @@ fn a_discrete_test_is_strict_on_both_sides() {
 }
 
 #[test]
+fn an_angle_is_tested_as_it_is_reported() {
+    for centre in [-1.0, 359.0] {
+        let angle = of("longitude", Marginal::new(normal(centre, 1.0)).on_circle(360.0));
+        let test = angle.test(&"longitude>180".parse().unwrap()).unwrap();
+        assert!((test.probability - 0.841_344_746_068_543).abs() < 1e-14, "{test:?}");
+        assert!((test.sigma - 1.0).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn chosen_quantities_have_the_draws_that_they_have_among_all() {
+    let posterior =
+        of("x", normal(0.0, 3.0)).with_dependent("twice", normal(0.0, 6.0), |_, x| 2.0 * x[0]);
+    let (all, twice) = (posterior.draws(8, 1).unwrap(), posterior.draws_of(&["twice"], 8, 1));
+    assert_eq!(twice.unwrap(), all.select(ndarray::Axis(2), &[1]));
+}
+
+#[test]
 fn bad_tests_are_refused_by_name() {
     let error = of("x", normal(0.0, 1.0)).test(&"speed>1".parse().unwrap()).unwrap_err();
     assert_eq!(error.to_string(), "there is no quantity `speed`; choose from x");

@@ -28,7 +28,7 @@ pub(super) struct Goal {
 pub(super) fn build(
     axis: Axis,
     peaks: &[Peak],
-    breaks: &[f64],
+    kinks: &[f64],
     goal: Goal,
     ln_f: &mut dyn FnMut(f64) -> f64,
 ) -> Result<Vec<Panel>, Error> {
@@ -45,7 +45,7 @@ pub(super) fn build(
         goal,
         top: axis.ln_integrand(0.0, ln_f),
         ln_f,
-        breaks: breaks.iter().map(|&x| axis.coordinate(x)).collect(),
+        kinks: kinks.iter().map(|&x| axis.coordinate(x)).collect(),
         ln_mass: f64::NEG_INFINITY,
         panels: Vec::new(),
         fits: 0,
@@ -73,7 +73,7 @@ struct Mesh<'a> {
     axis: Axis,
     goal: Goal,
     ln_f: &'a mut dyn FnMut(f64) -> f64,
-    breaks: Vec<f64>,
+    kinks: Vec<f64>,
     /// The highest logarithm seen so far.
     top: f64,
     /// A rough logarithm of the total.
@@ -92,14 +92,14 @@ impl Mesh<'_> {
         while sign * (end - u) > 2.0 * f64::MIN_POSITIVE {
             let ahead = |place: f64| sign * (place - u);
             let mut next = if ahead(end) < 1.25 * stride { end } else { u + sign * stride };
-            let nearest_break = self
-                .breaks
+            let nearest_kink = self
+                .kinks
                 .iter()
                 .copied()
                 .filter(|&b| ahead(b) > 0.0)
                 .min_by(|a, b| ahead(*a).total_cmp(&ahead(*b)));
             let uncut = ahead(next);
-            next = nearest_break.filter(|&b| ahead(b) < uncut).unwrap_or(next);
+            next = nearest_kink.filter(|&b| ahead(b) < uncut).unwrap_or(next);
 
             let may_overflow = self.top - height > UNSEEN;
             let (panel, samples) =
@@ -115,7 +115,7 @@ impl Mesh<'_> {
             )?;
             // The integrand may come back after a declared jump.
             let may_return =
-                nearest_break.is_some_and(|b| ahead(b) < ahead(end)) && outer.is_infinite();
+                nearest_kink.is_some_and(|b| ahead(b) < ahead(end)) && outer.is_infinite();
             if outwards && !may_return && (depth > self.goal.depth || (straight && depth > UNSEEN))
             {
                 break;
@@ -139,7 +139,7 @@ impl Mesh<'_> {
         }
         let mut places = Panel::places(span);
         for (end, inwards) in [(0, 1.0), (places.len() - 1, -1.0)] {
-            if self.breaks.contains(&places[end]) {
+            if self.kinks.contains(&places[end]) {
                 places[end] +=
                     inwards * (4.0 * self.axis.resolution(places[end])).min(0.005 * span.width());
             }

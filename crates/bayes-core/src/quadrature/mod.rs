@@ -41,7 +41,7 @@ const TABLE_DEPTH: f64 = 700.0;
 pub struct Quadrature {
     range: Interval,
     hints: Vec<Peak>,
-    breaks: Vec<f64>,
+    kinks: Vec<f64>,
     tolerance: f64,
     depth: Option<f64>,
 }
@@ -67,7 +67,7 @@ pub struct Node {
 impl Quadrature {
     /// Integrates over `range`.
     pub fn over(range: Interval) -> Self {
-        Self { range, hints: Vec::new(), breaks: Vec::new(), tolerance: 1e-10, depth: None }
+        Self { range, hints: Vec::new(), kinks: Vec::new(), tolerance: 1e-10, depth: None }
     }
 
     /// Integrates over the support of `law`, from near its middle: for integrands that resemble it.
@@ -90,8 +90,8 @@ impl Quadrature {
     }
 
     /// Declares kinks and jumps. Others are found too, at the cost of about a thousand evaluations each.
-    pub fn breaks(mut self, breaks: &[f64]) -> Self {
-        self.breaks.extend(breaks);
+    pub fn kinks(mut self, kinks: &[f64]) -> Self {
+        self.kinks.extend(kinks);
         self
     }
 
@@ -133,7 +133,7 @@ impl Quadrature {
     fn find_peaks(&self, ln_f: &mut dyn FnMut(f64) -> f64) -> Result<Vec<Peak>, Error> {
         let rule = "above its lower limit";
         require::that(!self.range.is_empty(), "an integral's upper limit", rule, self.range.high)?;
-        peak::find(self.range, &self.hints, &self.breaks, ln_f)
+        peak::find(self.range, &self.hints, &self.kinks, ln_f)
     }
 
     fn table(&self, ln_f: &mut dyn FnMut(f64) -> f64, keep_tails: bool) -> Result<Table, Error> {
@@ -148,7 +148,7 @@ impl Quadrature {
         if let Some(towards) = axis.crowded_end() {
             return Err(Error::Diverges { towards });
         }
-        Table::new(axis, mesh::build(axis, &peaks, &self.breaks, goal, ln_f)?)
+        Table::new(axis, mesh::build(axis, &peaks, &self.kinks, goal, ln_f)?)
     }
 }
 

@@ -16,13 +16,13 @@ const STEPS: usize = 2200;
 pub(super) fn find(
     range: Interval,
     hints: &[Peak],
-    breaks: &[f64],
+    kinks: &[f64],
     ln_f: &mut dyn FnMut(f64) -> f64,
 ) -> Result<Vec<Peak>, Error> {
     let mut found: Vec<_> =
         hints.iter().filter_map(|hint| climb(range, inside(range, *hint)?, ln_f)).collect();
     if found.is_empty() {
-        found = scan(range, breaks, ln_f)?
+        found = scan(range, kinks, ln_f)?
             .into_iter()
             .filter_map(|start| climb(range, start, ln_f))
             .collect();
@@ -58,7 +58,7 @@ fn inside(range: Interval, hint: Peak) -> Option<Peak> {
 /// The local maxima over points of every magnitude, dense at ordinary ones.
 fn scan(
     range: Interval,
-    breaks: &[f64],
+    kinks: &[f64],
     ln_f: &mut dyn FnMut(f64) -> f64,
 ) -> Result<Vec<Peak>, Error> {
     let logs = (-100..=100)
@@ -72,9 +72,9 @@ fn scan(
     if range.width().is_finite() {
         places.extend((1..512).map(|i| range.low + range.width() * (f64::from(i) / 512.0)));
     }
-    let mut breaks = breaks.to_vec();
-    breaks.sort_by(f64::total_cmp);
-    places.extend(breaks.windows(2).map(|pair| pair[0].midpoint(pair[1])));
+    let mut kinks = kinks.to_vec();
+    kinks.sort_by(f64::total_cmp);
+    places.extend(kinks.windows(2).map(|pair| pair[0].midpoint(pair[1])));
     places.retain(|&x| range.low < x && x < range.high);
     places.sort_by(f64::total_cmp);
     places.dedup();

@@ -213,6 +213,10 @@ impl Univariate for Tabulated {
         self.shape.get_or_init(|| self.find_shape()).clone()
     }
 
+    fn is_discrete(&self) -> bool {
+        false
+    }
+
     fn ln_pdf(&self, x: f64) -> f64 {
         let range = self.support();
         if x.is_nan() {

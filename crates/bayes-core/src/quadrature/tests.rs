@@ -52,7 +52,7 @@ fn copes_with_kinks_and_jumps_declared_or_not() {
     let want = 0.37 + 0.63 * 1.0_f64.exp();
     assert_close(integral(Interval::UNIT, step), want, 1e-9);
     assert_close(
-        Quadrature::over(Interval::UNIT).breaks(&[0.37]).ln_integral(step).unwrap().exp(),
+        Quadrature::over(Interval::UNIT).kinks(&[0.37]).ln_integral(step).unwrap().exp(),
         want,
         1e-11,
     );

@@ -85,17 +85,17 @@ impl Space {
     ///
     /// # Errors
     ///
-    /// [`Error::Inconsistent`] for a repeated name or an empty range; [`Error::Value`] for a radius
+    /// [`Error::Input`] for a repeated name or an empty range; [`Error::Value`] for a radius
     /// that is not positive.
     pub fn check(&self) -> Result<(), Error> {
         let mut seen = HashSet::new();
         if let Some(name) = self.names.iter().find(|name| !seen.insert(*name)) {
-            return Err(Error::Inconsistent(format!("two parameters are named `{name}`")));
+            return Err(Error::Input(format!("two parameters are named `{name}`")));
         }
         for (block, at, _) in self.layout() {
             match *block {
                 Block::Range { range, .. } if range.is_empty() => {
-                    return Err(Error::Inconsistent(format!(
+                    return Err(Error::Input(format!(
                         "the minimum of `{}`, {}, must be below its maximum, {}",
                         self.names[at.start], range.low, range.high
                     )));

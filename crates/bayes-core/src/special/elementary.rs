@@ -21,12 +21,6 @@ pub fn softplus(x: f64) -> f64 {
     x.max(0.0) + (-x.abs()).exp().ln_1p()
 }
 
-/// Returns the logarithm of [`logistic`].
-#[inline]
-pub fn ln_logistic(x: f64) -> f64 {
-    -softplus(-x)
-}
-
 /// Returns x ln y, which is 0 whenever `x` is.
 #[inline]
 pub fn xlogy(x: f64, y: f64) -> f64 {

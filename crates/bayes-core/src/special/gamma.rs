@@ -90,7 +90,7 @@ pub fn digamma(x: f64) -> f64 {
 }
 
 /// Returns ln x − ψ(x), which is about 1/(2x), for `x > 0`.
-pub fn ln_minus_digamma(x: f64) -> f64 {
+pub(crate) fn ln_minus_digamma(x: f64) -> f64 {
     if x < ASYMPTOTIC {
         return x.ln() - digamma(x);
     }
@@ -99,7 +99,7 @@ pub fn ln_minus_digamma(x: f64) -> f64 {
 }
 
 /// Returns ψ(x + step) − ψ(x), for positive `x` and `x + step`.
-pub fn digamma_difference(x: f64, step: f64) -> f64 {
+pub(crate) fn digamma_difference(x: f64, step: f64) -> f64 {
     let ln_growth = if step.abs() < x { (step / x).ln_1p() } else { ln_ratio(x + step, x) };
     ln_growth + (ln_minus_digamma(x) - ln_minus_digamma(x + step))
 }

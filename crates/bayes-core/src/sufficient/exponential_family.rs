@@ -81,6 +81,16 @@ impl Totals {
 pub enum Standard {
     /// `mean` and `sd`; the statistics are x and x².
     Normal,
+    /// The `mean` of a normal; the statistic is x.
+    NormalMean {
+        /// The known standard deviation.
+        sd: f64,
+    },
+    /// The `precision`, 1/sd², of a normal; the statistic is (x − mean)².
+    NormalPrecision {
+        /// The known mean.
+        mean: f64,
+    },
     /// `rate`; the statistic is x.
     Exponential,
     /// `shape` and `rate`; the statistics are ln x and x.
@@ -110,6 +120,8 @@ impl ExponentialFamily for Standard {
     fn space(&self) -> Space {
         match self {
             Self::Normal => Space::new().real("mean").positive("sd"),
+            Self::NormalMean { .. } => Space::new().real("mean"),
+            Self::NormalPrecision { .. } => Space::new().positive("precision"),
             Self::Exponential => Space::new().positive("rate"),
             Self::Gamma => Space::new().positive("shape").positive("rate"),
             Self::Beta => Space::new().positive("a").positive("b"),
@@ -123,7 +135,8 @@ impl ExponentialFamily for Standard {
 
     fn ln_base(&self, x: f64) -> f64 {
         match *self {
-            Self::Normal => -LN_SQRT_2PI,
+            Self::Normal | Self::NormalPrecision { .. } => -LN_SQRT_2PI,
+            Self::NormalMean { sd } => -0.5 * (x / sd).powi(2) - sd.ln() - LN_SQRT_2PI,
             Self::Exponential if x >= 0.0 => 0.0,
             Self::Gamma if x > 0.0 => -x.ln(),
             Self::Beta if x > 0.0 && x < 1.0 => -x.ln() - (-x).ln_1p(),
@@ -140,6 +153,7 @@ impl ExponentialFamily for Standard {
     fn statistics(&self, x: f64) -> Vec<f64> {
         match *self {
             Self::Normal => vec![x, x * x],
+            Self::NormalPrecision { mean } => vec![(x - mean).powi(2)],
             Self::Gamma => vec![x.ln(), x],
             Self::Beta => vec![x.ln(), (-x).ln_1p()],
             Self::Pareto { minimum } => vec![(x / minimum).ln()],
@@ -150,6 +164,8 @@ impl ExponentialFamily for Standard {
     fn natural(&self, theta: &[f64]) -> Vec<f64> {
         match self {
             Self::Normal => vec![theta[0] / theta[1].powi(2), -0.5 / theta[1].powi(2)],
+            Self::NormalMean { sd } => vec![theta[0] / (sd * sd)],
+            Self::NormalPrecision { .. } => vec![-0.5 * theta[0]],
             Self::Exponential | Self::Pareto { .. } => vec![-theta[0]],
             Self::Gamma => vec![theta[0], -theta[1]],
             Self::Beta => theta.to_vec(),
@@ -162,6 +178,8 @@ impl ExponentialFamily for Standard {
     fn ln_normaliser(&self, theta: &[f64]) -> f64 {
         match *self {
             Self::Normal => -0.5 * (theta[0] / theta[1]).powi(2) - theta[1].ln(),
+            Self::NormalMean { sd } => -0.5 * (theta[0] / sd).powi(2),
+            Self::NormalPrecision { .. } => 0.5 * theta[0].ln(),
             Self::Exponential | Self::Pareto { .. } => theta[0].ln(),
             Self::Gamma => theta[0] * theta[1].ln() - ln_gamma(theta[0]),
             Self::Beta => -ln_beta(theta[0], theta[1]),
@@ -197,12 +215,25 @@ mod tests {
             ),
         ] {
             let arguments: Vec<f64> = known.into_iter().chain(theta.iter().copied()).collect();
-            let direct: f64 = values.iter().map(|&x| family.ln_density(x, &arguments)).sum();
+            let direct: f64 = values.iter().map(|&x| family.ln_pdf(x, &arguments)).sum();
             assert!(
                 (Totals::of(&form, values).ln_likelihood(&form, theta) - direct).abs() < 1e-12,
                 "{form:?}"
             );
             assert_eq!(form.space().dimension(), theta.len());
+        }
+    }
+
+    #[test]
+    fn a_normal_may_have_either_parameter_known() {
+        let direct = Family::Normal.ln_pdf(3.0, &[1.0, 0.5]);
+        for (form, theta) in [
+            (Standard::NormalMean { sd: 0.5 }, 1.0),
+            (Standard::NormalPrecision { mean: 1.0 }, 4.0),
+        ] {
+            assert!(
+                (Totals::of(&form, [3.0]).ln_likelihood(&form, &[theta]) - direct).abs() < 1e-13
+            );
         }
     }
 }

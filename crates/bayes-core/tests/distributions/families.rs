@@ -57,8 +57,8 @@ fn scores_are_the_derivatives_of_the_density_and_the_tail() {
                 };
                 (at(1e-6) - at(-1e-6)) / 2e-6
             };
-            let density = family.score(x, &named.arguments).arguments[i]
-                - slope(&|at| family.ln_density(x, at));
+            let density =
+                family.score(x, &named.arguments).arguments[i] - slope(&|at| family.ln_pdf(x, at));
             let tail = family.ln_sf_score(x, &named.arguments).arguments[i]
                 - slope(&|at| family.ln_sf(x, at));
             assert!(

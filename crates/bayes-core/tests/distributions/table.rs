@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bayes_core::{
-    Shape, Univariate,
+    Univariate,
     dist::{BetaBinomial, BetaPrime, ChiSquared, F, InverseGamma, Named},
 };
 
@@ -24,7 +24,7 @@ fn row_errors(text: &str) -> [f64; 3] {
     let cells: Vec<&str> = text.split(' ').collect();
     let (law, upper) = (distribution(cells[0]), cells[2] == "upper");
     let [x, tail, ln_density] = [1, 3, 4].map(|i| cells[i].parse::<f64>().unwrap());
-    let discrete = matches!(law.shape(), Shape::Discrete(_));
+    let discrete = law.is_discrete();
 
     // A count's quantile is asked for just on the safe side of its step.
     let nudge = if discrete { 1e-9 } else { 0.0 };

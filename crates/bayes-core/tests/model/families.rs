@@ -71,7 +71,7 @@ fn every_family_matches_its_own_density_row_by_row() {
                 .unwrap()
                 .simulate(&theta, &mut stream(1, 0))
                 .unwrap();
-            let want = sum_over(&data, &theta, |_, y, arguments| family.ln_density(y, arguments));
+            let want = sum_over(&data, &theta, |_, y, arguments| family.ln_pdf(y, arguments));
             assert_likelihood(&Likelihood::new(&model, data).unwrap(), &theta, want);
         }
     }
@@ -93,9 +93,8 @@ fn a_link_gives_the_same_likelihood_and_information() {
             *theta.last_mut().unwrap() = last;
             let design = Design::new(&model, factors(len)).unwrap();
             let data = design.simulate(&theta, &mut stream(2, 0)).unwrap();
-            let want = sum_over(&data, &theta, |_, y, arguments| {
-                family.ln_density(y, &unlinked(arguments))
-            });
+            let want =
+                sum_over(&data, &theta, |_, y, arguments| family.ln_pdf(y, &unlinked(arguments)));
             assert_likelihood(&Likelihood::new(&model, &data).unwrap(), &theta, want);
 
             let k = theta.len() - 1;
@@ -202,7 +201,7 @@ fn many_parameters_use_the_tape() {
     let y: Vec<f64> = groups.iter().map(|group| group + 1.0).collect();
     let likelihood =
         Likelihood::new(&Groups, Data::new().column("group", groups).column("y", y)).unwrap();
-    assert_likelihood(&likelihood, &theta, 300.0 * Family::Normal.ln_density(1.0, &[0.0, 2.0]));
+    assert_likelihood(&likelihood, &theta, 300.0 * Family::Normal.ln_pdf(1.0, &[0.0, 2.0]));
     let information = likelihood.design().information(&theta).unwrap().matrix();
     assert_close(information[(7, 7)], 2.5, 1e-13);
     assert_close(information[(30, 30)], 150.0, 1e-13);
@@ -265,7 +264,7 @@ fn an_output_may_be_shared_by_a_block() {
             .unwrap()
             .simulate(&[2.0, 0.7], &mut stream(5, 0))
             .unwrap();
-        let want = sum_over(&data, &[2.0], |_, y, mean| family.ln_density(y, &[mean[0], 0.7]));
+        let want = sum_over(&data, &[2.0], |_, y, mean| family.ln_pdf(y, &[mean[0], 0.7]));
         assert_likelihood(&Likelihood::new(&model, data).unwrap(), &[2.0, 0.7], want);
     }
 }

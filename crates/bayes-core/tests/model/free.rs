@@ -101,7 +101,7 @@ fn free_forms_match_their_families_wherever_the_mass_lies() {
     ];
     for (model, family, theta) in cases {
         let data = draws(model, &theta, 20);
-        let want = data.get("x").unwrap().iter().map(|&x| family.ln_density(x, &theta)).sum();
+        let want = data.get("x").unwrap().iter().map(|&x| family.ln_pdf(x, &theta)).sum();
         assert_likelihood(&Likelihood::new(model, data).unwrap(), &theta, want);
         let [[a, b, _], [_, c, _], _] = family.information(&theta);
         assert_information(model, &theta, &[a, b, b, c], 1e-8);

@@ -82,7 +82,7 @@ impl Operation {
 /// Is undefined, not zero, for arguments beyond their domains, so that the mistake is reported.
 pub(crate) fn ln_pdf(family: Family, x: f64, arguments: &[f64]) -> f64 {
     let arguments = &arguments[..family.arguments().len()];
-    let ln = family.ln_density(x, arguments);
+    let ln = family.ln_pdf(x, arguments);
     let mut pairs = family.arguments().iter().zip(arguments);
     let is_defined = ln > f64::NEG_INFINITY
         || (!x.is_nan() && pairs.all(|(argument, &value)| argument.domain.range().contains(value)));

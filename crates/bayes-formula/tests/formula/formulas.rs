@@ -74,7 +74,7 @@ fn every_distribution_has_a_density() {
         let (last, rest) = arguments.split_last().unwrap();
         let rest: String = rest.iter().map(|value| format!("{value}, ")).collect();
         let got = value(&format!("{family}_pdf({x}, {rest}a)"), *last);
-        assert_near(got.ln(), family.ln_density(x, arguments), 1e-14);
+        assert_near(got.ln(), family.ln_pdf(x, arguments), 1e-14);
     }
     assert!(value("gamma_pdf(1, 2, a)", -1.0).is_nan());
     assert!(value("normal_pdf(1, 2, a)", -1.0).is_nan());

@@ -11,13 +11,13 @@ const DIRECT_LAGS: usize = 200;
 /// chains are split in half, but not rank-normalised. NaN for chains of under four draws.
 ///
 /// ```
-/// use bayes_mcmc::{effective_size, ndarray::Array2};
+/// use bayes_mcmc::{ess, ndarray::Array2};
 ///
 /// // Chains that stay at 0 and at 1 are worth about one draw a half.
 /// let apart = Array2::from_shape_fn((2, 100), |(chain, _)| chain as f64);
-/// assert!(effective_size(apart.view()) < 4.0);
+/// assert!(ess(apart.view()) < 4.0);
 /// ```
-pub fn effective_size(values: ArrayView2<f64>) -> f64 {
+pub fn ess(values: ArrayView2<f64>) -> f64 {
     let len = values.ncols();
     if len < 4 {
         return f64::NAN;

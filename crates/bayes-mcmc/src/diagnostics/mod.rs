@@ -7,7 +7,7 @@ mod summary;
 use rayon::prelude::*;
 
 use crate::{Draws, Place, Problem};
-pub use ess::effective_size;
+pub use ess::ess;
 pub(crate) use ess::moments;
 pub use summary::Summary;
 use summary::{Flaw, Scores};

@@ -88,14 +88,14 @@ impl Target<'_> {
         if self.space.dimension() != wanted {
             let found = self.space.dimension();
             let message = format!("the target has {wanted} parameters, but its space has {found}");
-            return Err(Error::inconsistent(message));
+            return Err(Error::input(message));
         }
         if self.space.free_dimension() == 0 {
-            return Err(Error::inconsistent("there must be a parameter that is free to vary"));
+            return Err(Error::input("there must be a parameter that is free to vary"));
         }
         for (chain, start) in self.starts.iter().enumerate() {
             if start.len() != wanted || !self.origin(chain).iter().all(|u| u.is_finite()) {
-                return Err(Error::inconsistent(format!(
+                return Err(Error::input(format!(
                     "a start must be {wanted} finite numbers strictly inside the space, got {start:?}"
                 )));
             }

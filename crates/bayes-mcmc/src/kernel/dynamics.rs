@@ -6,7 +6,7 @@ use super::Ending;
 use crate::{
     density::Density,
     metric::Metric,
-    vector::{add_scaled, dot},
+    vector::{add_scaled, squared_norm},
 };
 
 /// The error in the energy at which a trajectory counts as divergent, as in Stan.
@@ -70,7 +70,7 @@ impl Phase {
         self.momentum.copy_from_slice(momentum);
         dispatch(
             #[inline(always)]
-            || 0.5 * dot(momentum, momentum) - point.ln_density,
+            || 0.5 * squared_norm(momentum) - point.ln_density,
         )
     }
 
@@ -83,7 +83,7 @@ impl Phase {
         point.ln_density = density.at(&point.x, Some(scratch));
         metric.pull(scratch, &mut point.force);
         add_scaled(momentum, step.kick, &point.force);
-        0.5 * dot(momentum, momentum) - point.ln_density
+        0.5 * squared_norm(momentum) - point.ln_density
     }
 
     /// Tells why the energy is out of bounds here.

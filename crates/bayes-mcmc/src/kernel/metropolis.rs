@@ -10,7 +10,7 @@ use super::{Ending, Method, Mover, Transition};
 use crate::{
     density::Density,
     metric::Map,
-    vector::{dot, fill_normal, zip_into},
+    vector::{fill_normal, squared_norm, zip_into},
 };
 
 /// The share of independent proposals. The random walk frees a chain from tails that they miss.
@@ -43,7 +43,7 @@ impl Mover {
             reach = (freedom / rng.sample(chi_squared)).sqrt();
             zip_into(&mut trial.point.x, &self.point.x, centre, |x, centre| x - centre);
             metric.apply(Map::Whiten, &trial.point.x, &mut trial.scratch);
-            let [from, to] = [dot(&trial.scratch, &trial.scratch), reach * reach * dot(z, z)];
+            let [from, to] = [squared_norm(&trial.scratch), reach * reach * squared_norm(z)];
             ln_ratio += 0.5 * (freedom + dimension) * ((freedom + to) / (freedom + from)).ln();
         }
         trial.point.x.copy_from_slice(centre.unwrap_or(&self.point.x));

@@ -53,7 +53,7 @@ impl Kernel {
     pub(crate) fn uses_gradient(self, offered: bool) -> Result<bool, Error> {
         match self {
             Self::Metropolis | Self::Independence => Ok(false),
-            Self::Nuts | Self::Hamiltonian if !offered => Err(Error::inconsistent(format!(
+            Self::Nuts | Self::Hamiltonian if !offered => Err(Error::input(format!(
                 "the {self:?} kernel needs a gradient, and the target has none"
             ))),
             _ => Ok(offered),

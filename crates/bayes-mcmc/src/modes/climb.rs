@@ -2,10 +2,12 @@
 
 use std::collections::VecDeque;
 
+use bayes_core::simd::dot;
+
 use crate::{
     density::Density,
     metric::{Map, Metric},
-    vector::{add_scaled, difference, dot},
+    vector::{add_scaled, difference, squared_norm},
 };
 
 const MAX_STEPS: usize = 150;
@@ -56,13 +58,13 @@ impl Climber<'_, '_> {
             true => self.metric.mapped(Map::Pull, &gradient),
             false => (0..x.len()).map(difference).collect(),
         };
-        dot(&slope, &slope).is_finite().then_some(Foothold { x, ln_density, slope })
+        squared_norm(&slope).is_finite().then_some(Foothold { x, ln_density, slope })
     }
 
     /// The whitened distance between two points.
     pub fn distance(&self, a: &[f64], b: &[f64]) -> f64 {
         let z = self.metric.mapped(Map::Whiten, &difference(a, b));
-        dot(&z, &z).sqrt()
+        squared_norm(&z).sqrt()
     }
 
     /// Climbs from `start`, or from the first point with a density on the way to `home`.
@@ -83,7 +85,7 @@ impl Climber<'_, '_> {
                 return Summit::Known;
             }
             let mut step = direction(&here.slope, &history);
-            let shrink = (reach / dot(&step, &step).sqrt()).min(1.0);
+            let shrink = (reach / squared_norm(&step).sqrt()).min(1.0);
             step.iter_mut().for_each(|step| *step *= shrink);
             let Some((next, length)) = self.search(&here, &step) else {
                 if history.is_empty() {
@@ -93,7 +95,7 @@ impl Climber<'_, '_> {
                 continue;
             };
             step.iter_mut().for_each(|step| *step *= length);
-            reach = reach.max(2.0 * dot(&step, &step).sqrt());
+            reach = reach.max(2.0 * squared_norm(&step).sqrt());
             let bend = difference(&here.slope, &next.slope);
             if dot(&step, &bend) > 0.0 {
                 history.truncate(MEMORY - 1);
@@ -141,7 +143,7 @@ fn direction(slope: &[f64], history: &VecDeque<[Vec<f64>; 2]>) -> Vec<f64> {
         add_scaled(&mut direction, -*weight, bend);
     }
     if let Some([_, bend]) = history.front() {
-        let scale = weights[0].1 / dot(bend, bend);
+        let scale = weights[0].1 / squared_norm(bend);
         direction.iter_mut().for_each(|x| *x *= scale);
     }
     for ([step, bend], (weight, curvature)) in history.iter().zip(weights).rev() {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::climb::{Climber, Foothold};
 use crate::{
     metric::{DENSE_LIMIT, Map, Metric},
-    vector::{add_scaled, difference, dot},
+    vector::{add_scaled, difference, squared_norm},
 };
 
 /// It is stored in checkpoints.
@@ -37,7 +37,7 @@ impl Peak {
     /// The logarithm of the normal approximation at `x`.
     fn ln_approximation(&self, x: &[f64]) -> f64 {
         let z = self.metric.mapped(Map::Whiten, &difference(x, &self.x));
-        self.ln_density - 0.5 * dot(&z, &z)
+        self.ln_density - 0.5 * squared_norm(&z)
     }
 
     /// The index of the peak to which `x` belongs.

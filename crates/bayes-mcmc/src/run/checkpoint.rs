@@ -2,13 +2,12 @@
 
 use std::{fs, path::Path};
 
-use bayes_core::random::Stream;
+use bayes_core::{files::Staged, random::Stream};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     Error,
     density::{Density, Incident},
-    files::Staged,
     kernel::{Ending, Transition, Tuning},
     modes::Peak,
     warmup::Attempt,
@@ -94,7 +93,9 @@ impl<S> Checkpoint<S> {
     where
         S: Serialize,
     {
-        Staged::write(path.as_ref().into(), |out| Ok(serde_json::to_writer(out, self)?))?.commit()
+        let path = path.as_ref();
+        let staged = Staged::write(path, |out| Ok(serde_json::to_writer(out, self)?));
+        staged.and_then(Staged::commit).map_err(|error| Error::file(path, error))
     }
 
     /// Reads what [`save`](Self::save) wrote, in this or any earlier release.

@@ -225,7 +225,7 @@ impl<'a, M: Scheme> Sampler<'a, M> {
                     && chain.log.rows.len().is_multiple_of(names.len())
             };
             if run.names != names || run.chains.is_empty() || !run.chains.iter().all(fits) {
-                return Err(Error::inconsistent("the checkpoint is of another sampler"));
+                return Err(Error::input("the checkpoint is of another sampler"));
             }
             return Ok(run);
         }
@@ -251,8 +251,7 @@ impl<'a, M: Scheme> Sampler<'a, M> {
             let stop = shortest.saturating_add(every).min(goal);
             for rows in run.chains.iter_mut().map(|chain| &mut chain.log.rows) {
                 let more = room.saturating_mul(width).saturating_sub(rows.len());
-                let refuse =
-                    |_| Error::inconsistent(format!("{room} draws a chain do not fit in memory"));
+                let refuse = |_| Error::input(format!("{room} draws a chain do not fit in memory"));
                 rows.try_reserve_exact(more).map_err(refuse)?;
             }
             let monitor =

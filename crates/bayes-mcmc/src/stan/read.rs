@@ -23,7 +23,7 @@ impl Draws {
         let files: Vec<_> = paths.par_iter().map(|path| read(path.as_ref())).collect();
         let mut files = files.into_iter().zip(paths);
         let (first, first_path) =
-            files.next().ok_or_else(|| Error::inconsistent("give at least one file of draws"))?;
+            files.next().ok_or_else(|| Error::input("give at least one file of draws"))?;
         let mut draws = first?;
         for (chain, path) in files {
             let (mut chain, first) = (chain?, first_path.as_ref().display());

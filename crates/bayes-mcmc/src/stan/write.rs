@@ -6,11 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use bayes_core::files::Staged;
 use rayon::prelude::*;
 use serde_json::json;
 
 use super::{NAMES_COMMENT, names};
-use crate::{Draws, Error, files::Staged, kernel::MAX_DEPTH};
+use crate::{Draws, Error, kernel::MAX_DEPTH};
 
 const FIRST_LINE: &str = "# model = bayes";
 
@@ -39,20 +40,26 @@ impl Draws {
         stem: &str,
     ) -> Result<Vec<PathBuf>, Error> {
         let folder = folder.as_ref();
-        fs::create_dir_all(folder).map_err(|error| Error::file(folder, error))?;
         let paths = |id: usize| {
             [".csv", "_config.json"].map(|end| folder.join(format!("{stem}_{id}{end}")))
         };
         let stage = |id: usize| {
             let [csv, config] = paths(id);
             let settings = self.settings(id, &format!("{stem}_{id}.csv"));
-            let csv = Staged::write(csv, |out| self.write_chain(id, out))?;
-            Ok([csv, Staged::write(config, |out| writeln!(out, "{settings:#}"))?])
+            let stage = |path: PathBuf, fill: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
+                let staged = Staged::write(&path, fill).map_err(|error| Error::file(&path, error));
+                Ok::<_, Error>((staged?, path))
+            };
+            let csv = stage(csv, &|out| self.write_chain(id, out))?;
+            Ok([csv, stage(config, &|out| writeln!(out, "{settings:#}"))?])
         };
         let staged: Vec<Result<_, Error>> =
             (1..=self.chains()).into_par_iter().map(stage).collect();
-        let staged = staged.into_iter().collect::<Result<Vec<_>, _>>()?;
-        staged.into_iter().flatten().try_for_each(Staged::commit)?;
+        for (staged, path) in
+            staged.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten()
+        {
+            staged.commit().map_err(|error| Error::file(&path, error))?;
+        }
         let stale = (self.chains() + 1..).map(paths).take_while(|[csv, _]| is_ours(csv));
         for path in stale.flatten().filter(|path| path.exists()) {
             fs::remove_file(&path).map_err(|error| Error::file(&path, error))?;
@@ -60,7 +67,7 @@ impl Draws {
         Ok((1..=self.chains()).map(|id| paths(id)[0].clone()).collect())
     }
 
-    fn write_chain(&self, id: usize, out: &mut impl Write) -> io::Result<()> {
+    fn write_chain(&self, id: usize, out: &mut dyn Write) -> io::Result<()> {
         let quantities = names::columns(&self.names);
         let names: Vec<_> = quantities.iter().map(|(at, _)| &self.names[*at]).collect();
         let statistics = (self.names.len()..).zip(self.statistics.iter().cloned());

@@ -4,7 +4,7 @@ use nalgebra::DMatrix;
 use ndarray::Array2;
 
 use crate::{
-    diagnostics::{effective_size, moments},
+    diagnostics::{ess, moments},
     kernel::{Ending, Mover, Transition},
     metric::Map,
 };
@@ -79,7 +79,7 @@ pub(super) fn longest_time(chains: &[&[f64]], dimension: usize) -> f64 {
         let value =
             |(chain, draw): (usize, usize)| chains[chain][draw * dimension + at] - centre[at];
         let values = Array2::from_shape_fn((chains.len(), len), value);
-        values.len() as f64 / effective_size(values.view()).min(effective_size(values.abs().view()))
+        values.len() as f64 / ess(values.view()).min(ess(values.abs().view()))
     };
     (0..dimension).map(time).fold(1.0, f64::max)
 }

@@ -110,7 +110,8 @@ fn draws_become_a_posterior_and_back() {
     let posterior = draws.posterior(prior()).unwrap();
     let rate = posterior.marginal("rate").unwrap();
     assert!((rate.mean().unwrap() - 1.0).abs() < 4.0 * rate.convergence().unwrap().mcse);
-    assert_eq!(Draws::from_posterior(&posterior, 0, 1).unwrap().to_array(), draws.to_array());
+    assert_eq!(Draws::from_posterior(&posterior, 0, 1).unwrap(), draws);
+    assert_eq!(draws.select(["rate"]).unwrap().get("lp__"), draws.get("lp__"));
 
     let exact = Posterior::new(Method::Exact, prior()).with("rate", Gamma::new(4.0, 2.0).unwrap());
     crate::assert_moments(&Draws::from_posterior(&exact, 4000, 1).unwrap(), &[(2.0, 1.0)]);

@@ -90,7 +90,7 @@ pub(super) fn quotient(numerator: Shapes, denominator: Shapes) -> Result<Tabulat
     let quadrature =
         Quadrature::over(Interval::POSITIVE).near(typical, typical * top.sd.hypot(bottom.sd));
     // At 1 the upper ends of both variables meet, which leaves a kink or a logarithmic spike.
-    quadrature.breaks(&[1.0]).tolerance(TOLERANCE).tabulate(|ratio| {
+    quadrature.kinks(&[1.0]).tolerance(TOLERANCE).tabulate(|ratio| {
         let (shallow, deep) = if ratio > 1.0 { (&top, &bottom) } else { (&bottom, &top) };
         let gap = ratio.ln().abs().max(f64::EPSILON);
         let overlap = shallow.overlap(Interval::POSITIVE, shallow.mean, deep.mean - gap, deep.sd);

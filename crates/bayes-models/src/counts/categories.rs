@@ -119,14 +119,14 @@ impl Categories {
     }
 
     fn symmetric(&self, added: f64, label: PriorLabel) -> Result<Posterior, Error> {
-        let law = Dirichlet::new(&vec![added; self.counts.len()])?.update(&self.counts)?;
+        let law = Dirichlet::new(&vec![added; self.counts.len()])?.updated(&self.counts)?;
         let marginals = law.marginals()?.into_iter().map(Marginal::new).collect();
         Ok(named(Method::Exact, label, marginals).with_joint(move |rng, p| law.draw(rng, p)))
     }
 
     /// Each probability is a share of what the earlier ones left, and so a product of betas.
     fn ordered(&self, prior: &GeneralisedDirichlet, label: PriorLabel) -> Result<Posterior, Error> {
-        let law = prior.update(&self.counts)?;
+        let law = prior.updated(&self.counts)?;
         let breaks: Vec<Shapes> = law.sticks().map(|(taken, left)| Shapes(taken, left)).collect();
         let Shapes(taken, left) = breaks[0];
         let mut marginals = vec![Marginal::new(Shapes(taken, left).beta()?)];

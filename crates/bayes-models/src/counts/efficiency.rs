@@ -122,7 +122,7 @@ impl Efficiency {
             ),
             _ => return None,
         };
-        Some((shapes, label.with_curve(move |x| Family::Beta.ln_density(x, &[shapes.0, shapes.1]))))
+        Some((shapes, label.with_curve(move |x| Family::Beta.ln_pdf(x, &[shapes.0, shapes.1]))))
     }
 
     /// The posterior under a beta prior, and the prediction if it is wanted.

@@ -2,11 +2,11 @@
 
 use std::{
     fs, io,
-    io::Write,
     path::Path,
     time::{Duration, Instant},
 };
 
+use bayes_core::files::Staged;
 use bayes_mcmc::Checkpoint;
 use serde::{Deserialize, Serialize};
 
@@ -76,19 +76,9 @@ pub(super) fn keeper(
             return Ok(());
         }
         let started = Instant::now();
-        let save = || -> io::Result<()> {
-            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-            let mut file = tempfile::NamedTempFile::new_in(folder.unwrap_or(Path::new(".")))?;
-            file.write_all(&serde_json::to_vec(&Stored {
-                version: VERSION,
-                identity: &identity,
-                run,
-            })?)?;
-            file.as_file().sync_all()?;
-            file.persist(path)?;
-            Ok(())
-        };
-        save().map_err(|error| fault(path, error))?;
+        let stored = Stored { version: VERSION, identity: &identity, run };
+        let staged = Staged::write(path, |out| out.write_all(&serde_json::to_vec(&stored)?));
+        staged.and_then(Staged::commit).map_err(|error| fault(path, error))?;
         (saved, pause) = (Instant::now(), WORK_PER_SAVE * started.elapsed());
         Ok(())
     }

@@ -100,7 +100,7 @@ impl<'a> Nested<'a> {
         let mut height = |u: f64| self.height(0, u, &mut x, &mut slices, None);
         let quadrature = hinted(range, between_cliffs(range, &hints, &mut height), &hints);
         let table = quadrature
-            .breaks(breaks)
+            .kinks(breaks)
             .tolerance(tolerance)
             .depth(depth)
             .tabulate(over_parameter(range, height));
@@ -209,7 +209,7 @@ impl<'a> Nested<'a> {
         let peaks: Vec<_> =
             hinted(range, within, &hints).peaks(&mut ln_f)?.iter().map(free).collect();
         let table = hinted(range, within, &peaks)
-            .breaks(breaks)
+            .kinks(breaks)
             .tolerance(TOLERANCES[2])
             .depth(INNER_DEPTH)
             .tabulate(ln_f);

@@ -3,7 +3,7 @@
 //! Its terms are bounded, so its error can be believed whatever the posterior's tails.
 
 use bayes_core::{Interval, solve, special::logistic, sufficient::Moments, target::LogDensity};
-use bayes_mcmc::effective_size;
+use bayes_mcmc::ess;
 use ndarray::{Array2, ArrayView3, s};
 use rayon::prelude::*;
 
@@ -71,7 +71,7 @@ pub(crate) fn ln_integral<T: LogDensity>(
     let terms = Array2::from_shape_vec((count, length - length / 4), as_trials(ln).collect())
         .expect("there is a term for each draw");
     let scatter = |terms: Moments, size: f64| terms.sd() / terms.mean() / size.sqrt();
-    let error = scatter(terms.iter().copied().collect(), effective_size(terms.view()))
+    let error = scatter(terms.iter().copied().collect(), ess(terms.view()))
         .hypot(scatter(as_draws(ln), of_trials.len() as f64));
     if (ln + error).is_finite() { Ok(Estimate { ln, error }) } else { Err(singular()) }
 }

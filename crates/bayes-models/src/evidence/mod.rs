@@ -157,12 +157,7 @@ impl<'a> Weighing<'a> {
         prior: &dyn Prior,
     ) -> Result<Weight, Error> {
         if let Some(fraction) = self.fraction {
-            require::that(
-                fraction > 0.0 && fraction < 1.0,
-                "the training fraction",
-                "strictly between 0 and 1",
-                fraction,
-            )?;
+            require::fraction("the training fraction", fraction)?;
         } else if prior.mass() == Mass::Improper {
             return Err(bayes_decision::Error::ImproperPrior(prior.label().formula.into()).into());
         }

@@ -170,7 +170,7 @@ impl Hierarchy {
         let mut over = Quadrature::over(self.between_range());
         if let Between::Stated(prior) = &self.priors.between {
             if let Shape::Peak(mode) = prior.law.shape() {
-                over = over.breaks(&[mode / self.layout.unit]);
+                over = over.kinks(&[mode / self.layout.unit]);
             }
             hints.push(prior.law.upper_quantile(0.5 * prior.law.sf(0.0)) / self.layout.unit);
         }

@@ -97,7 +97,7 @@ fn mixture(model: &Hierarchy, points: &[Point], quantity: Quantity) -> Result<Ta
     let mut over = Quadrature::over(Interval::REAL).near(typical.mean, typical.variance.sqrt());
     over = match quantity {
         // As `sd_between` nears zero a difference gathers at zero, and a mean at the pooled one.
-        Quantity::Difference(..) => over.breaks(&[0.0]),
+        Quantity::Difference(..) => over.kinks(&[0.0]),
         _ => over.near(means[0], (-2.0 * precisions[0]).sqrt().recip()),
     };
     let mut terms = vec![0.0; means.len()];

@@ -55,7 +55,7 @@ fn stated_priors_update_as_for_categories_when_efficiencies_are_equal() {
             .draws(0, 1)
             .unwrap();
         let draws: Vec<Vec<f64>> = draws.rows().into_iter().map(|draw| draw.to_vec()).collect();
-        for (j, (a, b)) in law.update(&counts).unwrap().sticks().enumerate() {
+        for (j, (a, b)) in law.updated(&counts).unwrap().sticks().enumerate() {
             assert_follows(
                 draws.iter().map(|draw| draw[j] / draw[j..3].iter().sum::<f64>()),
                 &Beta::new(a, b).unwrap(),

@@ -152,7 +152,7 @@ fn conjugate_priors_match_their_closed_forms() {
     let prior = Conjugate::new(&binomial, &[0.45, 1.5]).unwrap();
     assert_close(
         prior.ln_density(&[0.3], None).unwrap(),
-        Family::Beta.ln_density(0.3, &[2.5, 4.0]),
+        Family::Beta.ln_pdf(0.3, &[2.5, 4.0]),
         1e-8,
     );
     assert_close(
@@ -164,11 +164,11 @@ fn conjugate_priors_match_their_closed_forms() {
 
     // Flat in the mean and the sd, which five values make proper.
     let flat = Conjugate::new(&Standard::Normal, &[0.0; 3]).unwrap();
-    assert!(matches!(flat.ln_predictive(0.0), Err(Error::Improper(_))));
+    assert!(matches!(flat.ln_predictive(0.0), Err(Error::ImproperPrior(_))));
     let posterior = flat.updated(&Totals::of(&Standard::Normal, [1.0, 2.0, 3.0, 4.0, 5.0]));
     assert_close(
         posterior.ln_predictive(6.0).unwrap(),
-        Family::Student.ln_density(6.0, &[3.0, 3.0, 2.0]),
+        Family::Student.ln_pdf(6.0, &[3.0, 3.0, 2.0]),
         1e-7,
     );
     assert!(Conjugate::new(&Standard::Normal, &[1.0]).is_err());
@@ -193,7 +193,7 @@ fn hyperparameters_have_a_reference_prior_and_a_likelihood() {
     let ratio = bayes_priors::reference(&model).unwrap().ln_ratio(&[8.0], &[1.0]).unwrap();
     assert_close(ratio.value, (2.0_f64.sqrt() / 24.0).ln(), 1e-6);
     let ln = Likelihood::new(&model, [4.0]).unwrap().ln(&[1.0]).unwrap();
-    assert_close(ln, Family::NegativeBinomial.ln_density(4.0, &[3.0, 0.5]), 1e-8);
+    assert_close(ln, Family::NegativeBinomial.ln_pdf(4.0, &[3.0, 0.5]), 1e-8);
 }
 
 #[test]
@@ -229,7 +229,7 @@ impl Density for Population {
 
 #[test]
 fn a_binomial_size_has_a_hierarchical_prior() {
-    let detected = |x: f64, n: f64| Family::Binomial.ln_density(x, &[n, 0.3]);
+    let detected = |x: f64, n: f64| Family::Binomial.ln_pdf(x, &[n, 0.3]);
     let prior = |most| discrete::hierarchical(&Population, detected, 0..=most, 0..=most, 0..=5);
     let ln_priors = prior(60).unwrap();
     for (n, ln_prior) in (0..).map(f64::from).zip(&ln_priors) {

@@ -68,7 +68,7 @@ fn a_proper_prior_is_named_and_normalised() {
     assert_gradient(&prior, &[0.2]);
     let ln_density = prior.normalised().unwrap().ln_density(&[0.5], None).unwrap();
     assert_close(ln_density, std::f64::consts::FRAC_2_PI.ln(), 1e-7);
-    assert!(matches!(reference(&Waiting).unwrap().normalised(), Err(Error::Improper(_))));
+    assert!(matches!(reference(&Waiting).unwrap().normalised(), Err(Error::ImproperPrior(_))));
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn a_signal_over_a_background_is_anchored() {
         1e-7,
     );
     assert_eq!(prior.label().name, "anchored-reference");
-    assert!(matches!(prior.normalised(), Err(Error::Improper(_))));
+    assert!(matches!(prior.normalised(), Err(Error::ImproperPrior(_))));
 }
 
 #[test]

@@ -24,7 +24,7 @@ impl GeneralisedDirichlet {
     ///
     /// # Errors
     ///
-    /// [`Error::Value`] unless there are shapes, all positive and finite; [`Error::Inconsistent`]
+    /// [`Error::Value`] unless there are shapes, all positive and finite; [`Error::Input`]
     /// for lists of unequal length.
     pub fn new(alphas: &[f64], betas: &[f64]) -> Result<Self, Error> {
         require_length("second shapes", betas.len(), alphas.len())?;
@@ -47,8 +47,8 @@ impl GeneralisedDirichlet {
     ///
     /// # Errors
     ///
-    /// [`Error::Inconsistent`] unless there is one for each category; [`Error::Value`] for a negative one.
-    pub fn update(&self, counts: &[f64]) -> Result<Self, Error> {
+    /// [`Error::Input`] unless there is one for each category; [`Error::Value`] for a negative one.
+    pub fn updated(&self, counts: &[f64]) -> Result<Self, Error> {
         require_length("counts", counts.len(), self.dimension())?;
         let counts = require_each("count", counts, 0, require::non_negative)?;
         let added = counts.iter().zip(sums_after(&counts));
@@ -123,7 +123,7 @@ impl GeneralisedDirichlet {
 /// ```
 /// use bayes_core::dist::Dirichlet;
 ///
-/// let posterior = Dirichlet::new(&[1.0; 3])?.update(&[5.0, 0.0, 0.0])?;
+/// let posterior = Dirichlet::new(&[1.0; 3])?.updated(&[5.0, 0.0, 0.0])?;
 /// assert_eq!(posterior.means(), [0.75, 0.125, 0.125]);
 /// # Ok::<(), bayes_core::Error>(())
 /// ```
@@ -145,9 +145,9 @@ impl Dirichlet {
     ///
     /// # Errors
     ///
-    /// As for [`GeneralisedDirichlet::update`].
-    pub fn update(&self, counts: &[f64]) -> Result<Self, Error> {
-        self.0.update(counts).map(Self)
+    /// As for [`GeneralisedDirichlet::updated`].
+    pub fn updated(&self, counts: &[f64]) -> Result<Self, Error> {
+        self.0.updated(counts).map(Self)
     }
 
     /// Returns the distribution of each probability alone.

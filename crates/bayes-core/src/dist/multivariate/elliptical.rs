@@ -35,7 +35,7 @@ impl MultivariateNormal {
     ///
     /// # Errors
     ///
-    /// [`Error::Value`] for an entry that is not finite; [`Error::Inconsistent`] unless the matrix
+    /// [`Error::Value`] for an entry that is not finite; [`Error::Input`] unless the matrix
     /// has the mean's size, and is symmetric and positive definite.
     pub fn new(mean: &[f64], covariance: DMatrix<f64>) -> Result<Self, Error> {
         let mean = require_each("mean", mean, 1, require::finite)?;
@@ -47,10 +47,20 @@ impl MultivariateNormal {
         let factor =
             covariance.cholesky().filter(|_| skew.amax() < 1e-8).map(|cholesky| cholesky.unpack());
         let factor = factor.ok_or_else(|| {
-            Error::Inconsistent("a covariance must be symmetric and positive definite".into())
+            Error::Input("a covariance must be symmetric and positive definite".into())
         })?;
         let ln_peak = -factor.diagonal().iter().map(|x| x.ln() + LN_SQRT_2PI).sum::<f64>();
         Ok(Self { mean, factor, ln_peak })
+    }
+
+    /// Returns the means.
+    pub fn means(&self) -> &[f64] {
+        &self.mean
+    }
+
+    /// Returns the covariance matrix.
+    pub fn covariance(&self) -> DMatrix<f64> {
+        &self.factor * self.factor.transpose()
     }
 
     /// Returns the logarithm of the density.

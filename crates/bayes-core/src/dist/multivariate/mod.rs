@@ -31,7 +31,7 @@ fn require_length(what: &str, length: usize, wanted: usize) -> Result<(), Error>
     if length == wanted {
         Ok(())
     } else {
-        Err(Error::Inconsistent(format!("there must be {wanted} {what}, got {length}")))
+        Err(Error::Input(format!("there must be {wanted} {what}, got {length}")))
     }
 }
 

@@ -20,12 +20,7 @@ impl Multinomial {
     ///
     /// [`Error::Value`] unless the trials are a whole number, and the probabilities sum to one.
     pub fn new(trials: f64, probabilities: &[f64]) -> Result<Self, Error> {
-        require::that(
-            trials >= 0.0 && trials.fract() == 0.0,
-            "the number of trials",
-            "a whole number",
-            trials,
-        )?;
+        require::whole("the number of trials", trials)?;
         let total = require_each("chance", probabilities, 1, require::probability)?.iter().sum();
         require::that(
             is_on_simplex(probabilities, probabilities.len()),
@@ -48,7 +43,7 @@ impl Multinomial {
         let steps = counts.iter().zip(sums_after(counts)).zip(&self.shares);
         steps
             .map(|((&count, later), &share)| {
-                Family::Binomial.ln_density(count, &[count + later, share])
+                Family::Binomial.ln_pdf(count, &[count + later, share])
             })
             .sum()
     }

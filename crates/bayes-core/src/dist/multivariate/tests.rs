@@ -35,9 +35,9 @@ fn a_dirichlet_has_its_textbook_density_and_moments() {
     assert_eq!(law.ln_pdf(&[0.2, 0.3, 0.6]), f64::NEG_INFINITY);
     assert!((law.covariance()[(2, 1)] + 12.0 / 810.0).abs() < 1e-16);
     for (i, marginal) in
-        law.update(&[1e9, 0.0, 7.0]).unwrap().marginals().unwrap().iter().enumerate()
+        law.updated(&[1e9, 0.0, 7.0]).unwrap().marginals().unwrap().iter().enumerate()
     {
-        let variance = law.update(&[1e9, 0.0, 7.0]).unwrap().covariance()[(i, i)];
+        let variance = law.updated(&[1e9, 0.0, 7.0]).unwrap().covariance()[(i, i)];
         assert!((variance.sqrt() / marginal.sd().unwrap() - 1.0).abs() < 1e-12);
     }
 }

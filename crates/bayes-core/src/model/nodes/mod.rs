@@ -203,7 +203,7 @@ fn tabulate(
     has_heavy_tail: bool,
     ln_f: &mut Line,
 ) -> Result<Tabulated, Error> {
-    let mut quadrature = Quadrature::over(range).breaks(breaks).depth(45.0);
+    let mut quadrature = Quadrature::over(range).kinks(breaks).depth(45.0);
     // A heavy tail leaves no deep valleys, so the breaks serve as starts and spare a slow scan.
     for &x in breaks.iter().filter(|&&x| has_heavy_tail && range.low < x && x < range.high) {
         quadrature = quadrature.near(x, 0.1 * x.abs().max(1e-12));
