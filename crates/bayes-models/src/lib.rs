@@ -3,11 +3,13 @@
 pub mod anisotropy;
 pub mod counts;
 pub mod coverage;
+mod draw;
 pub mod engine;
 mod error;
 pub mod evidence;
 pub mod groups;
 pub mod hierarchical;
+mod numerics;
 mod prior_choice;
 pub mod regression;
 pub mod samples;

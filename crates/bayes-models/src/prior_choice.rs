@@ -2,7 +2,10 @@
 
 use std::{fmt, str::FromStr};
 
-use bayes_core::dist::{Family, Named};
+use bayes_core::{
+    dist::{Family, Named, parse_number},
+    require,
+};
 
 use crate::Error;
 
@@ -29,6 +32,8 @@ pub enum PriorChoice {
     Matching,
     /// One prior that is close to the reference prior of every quantity (Berger, Bernardo and Sun 2015).
     Overall,
+    /// A signal, a rate or a normal's standard deviation to this power, written `power(-0.5)`.
+    Power(f64),
     /// A distribution, cut to the parameter's range.
     Stated(Named),
 }
@@ -42,7 +47,7 @@ impl PriorChoice {
         ("overall", Self::Overall),
     ];
 
-    /// Returns the name of the kind, which is `stated` for a distribution.
+    /// Returns the name of the kind, which is `stated` for a power or a distribution.
     pub fn name(&self) -> &'static str {
         Self::KINDS.iter().find(|kind| kind.1 == *self).map_or("stated", |kind| kind.0)
     }
@@ -70,6 +75,10 @@ impl FromStr for PriorChoice {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
+        let lower = text.trim().to_ascii_lowercase();
+        if let Some(power) = lower.strip_prefix("power(").and_then(|rest| rest.strip_suffix(')')) {
+            return Ok(Self::Power(require::finite("a prior's power", parse_number(power)?)?));
+        }
         if text.contains('(') {
             return Ok(Self::Stated(text.parse()?));
         }
@@ -77,7 +86,7 @@ impl FromStr for PriorChoice {
         kind.map(|kind| kind.1).ok_or_else(|| Error::UnknownPrior {
             analysis: "bayes",
             given: text.into(),
-            known: "reference, jeffreys, flat, matching, overall, or a distribution such as beta(2, 3)",
+            known: "reference, jeffreys, flat, matching, overall, power(p), or a distribution such as beta(2, 3)",
         })
     }
 }
@@ -86,6 +95,7 @@ impl fmt::Display for PriorChoice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Stated(named) => named.fmt(f),
+            Self::Power(power) => write!(f, "power({power})"),
             kind => f.pad(kind.name()),
         }
     }

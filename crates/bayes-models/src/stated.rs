@@ -1,12 +1,8 @@
-//! The posterior of one parameter under any named distribution as its prior.
+//! Priors that the user states for one parameter: any named distribution, or a power.
 
 use std::sync::Arc;
 
-use bayes_core::{
-    Interval, PriorLabel, Univariate,
-    dist::Named,
-    quadrature::{Quadrature, Tabulated},
-};
+use bayes_core::{Interval, PriorLabel, Univariate, dist::Named, quadrature::Quadrature};
 
 use crate::Error;
 
@@ -40,16 +36,22 @@ impl ConfinedPrior {
     pub fn quadrature(&self) -> Quadrature {
         Quadrature::over(self.range).near_bulk_of(self.law.as_ref())
     }
+}
 
-    /// Multiplies by a likelihood that has its bulk near that of `roughly`.
-    pub fn update(
-        &self,
-        roughly: &dyn Univariate,
-        ln_likelihood: impl Fn(f64) -> f64,
-    ) -> Result<Tabulated, Error> {
-        Ok(self
-            .quadrature()
-            .near_bulk_of(roughly)
-            .tabulate(|x| self.law.ln_pdf(x) + ln_likelihood(x))?)
+/// Describes the prior `parameter^power`.
+pub(crate) fn power_label(parameter: &str, power: f64) -> PriorLabel {
+    PriorLabel::improper("stated", format!("{parameter}^{power}"))
+        .with_curve(move |x| power * x.ln())
+}
+
+/// Refuses a prior whose `power` leaves a pole without an integral at zero, where the likelihood
+/// vanishes to the given `order`.
+pub(crate) fn require_integrable(power: f64, order: f64) -> Result<f64, Error> {
+    if power + order > -1.0 {
+        return Ok(power);
     }
+    let least = -1.0 - order;
+    Err(Error::Improper(format!(
+        "its mass gathers at zero; the prior's power must be above {least}"
+    )))
 }

@@ -134,7 +134,7 @@ fn choice(kind: Kind) -> PriorChoice {
 }
 
 fn fit(population: Population, kind: Kind) -> Posterior {
-    Fit::new(&Sample::of(population, [2.0, 3.0, 7.0]).unwrap())
+    Fit::new(&Sample::from_values(population, [2.0, 3.0, 7.0]).unwrap())
         .prior(choice(kind))
         .posterior()
         .unwrap()

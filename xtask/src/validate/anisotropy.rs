@@ -34,10 +34,13 @@ pub fn run(checks: &mut Checks) -> Outcome {
             let coverage =
                 study.levels(&[Level::from_sigmas(1.0)?, Level::new(0.95)?]).run(|rng| {
                     let sampling = Sampling { ess: 500.0, seed: rng.next_u64(), progress: None };
-                    Anisotropy::of_events(observe(coefficients, &exposure, rng), exposure.clone())?
-                        .order(order)
-                        .sampling(sampling)
-                        .posterior()
+                    Anisotropy::from_events(
+                        observe(coefficients, &exposure, rng),
+                        exposure.clone(),
+                    )?
+                    .order(order)
+                    .sampling(sampling)
+                    .posterior()
                 })?;
             checks.near(&format!("{name} on {sky}: failed fits"), 0.0, coverage.failed as f64, 0.0);
             for at in 0..2 {

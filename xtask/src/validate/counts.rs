@@ -83,7 +83,10 @@ fn eight_schools(checks: &mut Checks) -> Outcome {
         checks.near(&format!("eight schools: {what}"), published, ours.unwrap_or(f64::NAN), 0.005);
     }
 
-    let sampled = schools.gibbs(Sampling { ess: 100_000.0, ..Sampling::default() }).posterior()?;
+    let sampled = schools
+        .gibbs(true)
+        .sampling(Sampling { ess: 100_000.0, ..Sampling::default() })
+        .posterior()?;
     for ((name, exact), (_, sampled)) in exact.quantities().zip(sampled.quantities()) {
         let (Some(expected), Some(ours), Some(chains)) =
             (exact.mean(), sampled.mean(), sampled.convergence())

@@ -14,7 +14,7 @@ use bayes_models::{
     groups::Groups,
     regression::{self, Errors, Regression},
     samples::{Comparison, Correlation, Fit, GammaInterest, Pairs, Population, Sample},
-    sources::{Charge, Fraction, OnOff, RateOverBackground},
+    sources::{Charge, Fraction, OnOff},
 };
 use bayes_priors::Recipe;
 
@@ -94,7 +94,7 @@ fn counts(checks: &mut Checks) -> Outcome {
     })?;
     measure(checks, "rate over 3 ± 1", &[("rate", 6.0)], some, |rng| {
         let background = Family::Gamma.draw(&[9.0, 3.0], rng);
-        RateOverBackground::new(poisson(6.0 + background, rng), 3.0, 1.0).posterior()
+        Rate::new(poisson(6.0 + background, rng)).background(3.0).background_sd(1.0).posterior()
     })?;
     measure(checks, "ratio of 12 to 8", &[("ratio", 1.5)], many, |rng| {
         Ratio::new(poisson(12.0, rng), poisson(8.0, rng)).posterior()
@@ -116,7 +116,7 @@ fn counts(checks: &mut Checks) -> Outcome {
 fn fits(checks: &mut Checks) -> Outcome {
     let mut fit = |population, family: Family, arguments: &[f64], truth: &[(&str, f64)], theory| {
         measure(checks, &format!("fit {family} to 6"), truth, theory, |rng| {
-            Fit::new(&Sample::of(population, (0..6).map(|_| family.draw(arguments, rng)))?)
+            Fit::new(&Sample::from_values(population, (0..6).map(|_| family.draw(arguments, rng)))?)
                 .posterior()
         })
     };
@@ -194,7 +194,7 @@ fn comparisons(checks: &mut Checks) -> Outcome {
 fn regressions(checks: &mut Checks) -> Outcome {
     let line = [("intercept", 1.0), ("slope[x]", 2.0)];
     let mut regress = |what: &str, errors: Errors, scatter: bool, theory| {
-        let design = regression::Design::new(["x"]).errors(errors).scatter(scatter);
+        let design = regression::Form::new(["x"]).errors(errors).scatter(scatter);
         measure(checks, &format!("regress 20 points, {what}"), &line, theory, |rng| {
             let row = |_| {
                 let x = normal(0.0, 1.0, rng);

@@ -3,7 +3,7 @@
 use bayes_core::{Detail, Univariate, dist::Normal, random::stream};
 use bayes_models::{
     Level, Sampling,
-    regression::{Design, Errors, Regression},
+    regression::{Errors, Form, Regression},
 };
 
 use super::Checks;
@@ -23,7 +23,7 @@ fn pearson_york(checks: &mut Checks) -> Outcome {
     let y_weights = [1.0_f64, 1.8, 4.0, 8.0, 20.0, 20.0, 70.0, 70.0, 100.0, 500.0];
     let rows = (0..10).map(|i| [x[i], y[i], y_weights[i].powf(-0.5), x_weights[i].powf(-0.5)]);
     let posterior =
-        Regression::from_rows(Design::new(["x"]).errors(Errors::Both).scatter(false), rows)?
+        Regression::from_rows(Form::new(["x"]).errors(Errors::Both).scatter(false), rows)?
             .posterior()?;
     let ours = posterior.detail("chi2").and_then(Detail::number).unwrap_or(f64::NAN);
     checks.near("Pearson and York: least χ²", 11.866, ours, 0.0005);
@@ -39,7 +39,7 @@ fn long_stream(checks: &mut Checks) -> Outcome {
         let x = -9.0 + 6.0 * f64::from(i) / f64::from(PAIRS);
         [0.01, -0.01].map(|miss| [x, ((x + 6.0) / 3.0).powi(10) + miss])
     });
-    let posterior = Regression::from_rows(Design::new(["x"]).degree(10), rows)?.posterior()?;
+    let posterior = Regression::from_rows(Form::new(["x"]).degree(10), rows)?.posterior()?;
     for (name, exact) in [
         ("intercept", 1024.0),
         ("slope[x^5]", 252.0 * 32.0 / 243.0),
@@ -82,7 +82,7 @@ fn coverage(checks: &mut Checks) -> Outcome {
                     .to_vec()
             });
             let regression = Regression::from_rows(
-                Design::new(["x"]).errors(errors).scatter(scatter > 0.0),
+                Form::new(["x"]).errors(errors).scatter(scatter > 0.0),
                 rows,
             )?;
             let posterior =

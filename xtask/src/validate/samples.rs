@@ -59,7 +59,8 @@ fn fits(checks: &mut Checks) -> Outcome {
         (Population::Weibull, Family::Weibull, &[1.7, 40.0], &[1.7, 40.0]),
     ] {
         calibrated(checks, &format!("five {} values", family.name()), |rng| {
-            let sample = Sample::of(population, (0..5).map(|_| family.draw(arguments, rng)))?;
+            let sample =
+                Sample::from_values(population, (0..5).map(|_| family.draw(arguments, rng)))?;
             Ok((
                 Fit::new(&sample).predict(true).posterior()?,
                 [truths, &[family.draw(arguments, rng)]].concat(),

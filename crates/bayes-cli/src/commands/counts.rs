@@ -1,4 +1,4 @@
-//! `bayes efficiency`, `ratio` and `categories`.
+//! `bayes efficiency`, `rate`, `ratio` and `categories`.
 
 use bayes_models::{PriorChoice, counts};
 
@@ -6,23 +6,6 @@ use crate::{
     failure::{Failure, Outcome},
     frame::{Batch, Number, Options, Wanted},
 };
-
-#[derive(clap::Subcommand)]
-pub enum Command {
-    Efficiency(Efficiency),
-    Ratio(Ratio),
-    Categories(Categories),
-}
-
-impl Command {
-    pub fn run(self) -> Outcome {
-        match self {
-            Self::Efficiency(command) => command.run(),
-            Self::Ratio(command) => command.run(),
-            Self::Categories(command) => command.run(),
-        }
-    }
-}
 
 /// The efficiency of a selection, from how many events passed
 #[derive(clap::Args)]
@@ -56,7 +39,7 @@ pub struct Efficiency {
 }
 
 impl Efficiency {
-    fn run(self) -> Outcome {
+    pub fn run(self) -> Outcome {
         let wanted = [
             Wanted::required("passed", &self.passed),
             Wanted::required("total", &self.total),
@@ -87,6 +70,46 @@ fn both(first: Number, second: Number, names: &str) -> Outcome<Option<(f64, f64)
     Ok(first.get().zip(second.get()))
 }
 
+/// The rate of a Poisson process, from one count
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  bayes rate --count 0 --exposure 2.5 --level 90%
+  bayes rate --count 3 --background 1.2+-0.3")]
+pub struct Rate {
+    #[command(flatten)]
+    batch: Batch,
+    /// How many events were seen, background included
+    #[arg(long, value_name = "N")]
+    count: Option<String>,
+    /// The exposure, efficiency included; the rate is per unit of it [default: 1]
+    #[arg(long, value_name = "T")]
+    exposure: Option<String>,
+    /// The expected count of background events: known (1.2) or uncertain (1.2+-0.3) [default: 0]
+    #[arg(long, value_name = "B")]
+    background: Option<String>,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Rate {
+    pub fn run(self) -> Outcome {
+        let wanted = [
+            Wanted::required("count", &self.count),
+            Wanted::optional("exposure", &self.exposure),
+            Wanted::optional("background", &self.background).uncertain(),
+        ];
+        let run = self.options.start("rate")?;
+        let results = run.counts(&self.batch, wanted, |[count, exposure, background], ask| {
+            let model = counts::Rate::new(count.value()).exposure(exposure.or(1.0));
+            let model =
+                model.background(background.or(0.0)).background_sd(background.sd().unwrap_or(0.0));
+            Ok(model.prior(ask.prior()).predict(ask.predict()).posterior()?)
+        })?;
+        results.print()
+    }
+}
+
 /// The ratio of two rates, from two counts
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  bayes ratio --first 166 --second 129 --test \"ratio>1\"")]
@@ -110,7 +133,7 @@ pub struct Ratio {
 }
 
 impl Ratio {
-    fn run(self) -> Outcome {
+    pub fn run(self) -> Outcome {
         let wanted = [
             Wanted::required("first", &self.first),
             Wanted::required("second", &self.second),
@@ -144,7 +167,7 @@ pub struct Categories {
 }
 
 impl Categories {
-    fn run(self) -> Outcome {
+    pub fn run(self) -> Outcome {
         let wanted: Vec<_> =
             self.counts.iter().map(|count| Wanted::given("counts", count)).collect();
         let run = self.options.start("categories")?;

@@ -11,18 +11,6 @@ use crate::{
     picture::{Estimate, Forest, ForestRow},
 };
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    Groups(Groups),
-}
-
-impl Command {
-    pub fn run(self) -> Outcome {
-        let Self::Groups(command) = self;
-        command.run()
-    }
-}
-
 /// The means of several groups, or measurements to combine
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -67,7 +55,7 @@ enum Method {
 }
 
 impl Groups {
-    fn run(self) -> Outcome {
+    pub fn run(self) -> Outcome {
         let run = self.options.start("groups")?;
         let mut model = self.read(&run)?.scatter(!self.no_scatter);
         for pair in &self.difference {
@@ -84,8 +72,7 @@ impl Groups {
         }
         let results = run.analyse(|ask| {
             let model = model.clone().prior(ask.prior()).predict(ask.predict());
-            Ok(if self.method == Method::Gibbs { model.gibbs(ask.sampling()) } else { model }
-                .posterior()?)
+            Ok(model.gibbs(self.method == Method::Gibbs).sampling(ask.sampling()).posterior()?)
         })?;
         results.picture(|posterior| self.forest(&model, posterior))?.print()
     }

@@ -1,16 +1,19 @@
-//! The commands. Each module holds an enum of its own, which is flattened into [`Command`].
+//! The commands. Each is a struct of arguments with a `run` method, listed in [`Command`].
 
+mod anisotropy;
+mod compare;
+mod correlation;
 mod counts;
 mod decisions;
 mod diagnose;
 mod evidence;
+mod fit;
 mod groups;
 mod model;
-mod rate;
 mod regress;
-mod samples;
+mod shown;
 mod sources;
-mod spectra;
+mod unfold;
 
 use clap::{CommandFactory, FromArgMatches};
 
@@ -20,19 +23,22 @@ use crate::{failure::Outcome, output};
 #[derive(clap::Parser)]
 #[command(name = "bayes", bin_name = "bayes", version, after_help = AFTER_HELP)]
 pub enum Command {
-    #[command(flatten)]
-    Counts(counts::Command),
-    Rate(rate::Rate),
-    #[command(flatten)]
-    Sources(sources::Command),
-    #[command(flatten)]
-    Samples(samples::Command),
-    #[command(flatten)]
-    Groups(groups::Command),
-    #[command(flatten)]
-    Regress(regress::Command),
-    #[command(flatten)]
-    Spectra(spectra::Command),
+    Efficiency(counts::Efficiency),
+    Rate(counts::Rate),
+    Ratio(counts::Ratio),
+    Categories(counts::Categories),
+    Onoff(sources::OnOff),
+    Fraction(sources::Fraction),
+    Charge(sources::Charge),
+    /// The parameters of a family, from one column of values
+    #[command(subcommand, after_help = "Example:\n  bayes fit normal heights.csv --column height")]
+    Fit(fit::Family),
+    Compare(compare::Compare),
+    Correlation(correlation::Correlation),
+    Groups(groups::Groups),
+    Regress(regress::Regress),
+    Unfold(unfold::Unfold),
+    Anisotropy(anisotropy::Anisotropy),
     #[command(flatten)]
     Model(model::Command),
     #[command(flatten)]
@@ -59,13 +65,20 @@ Exit status: 0 for a result that can be trusted, 2 for bad usage or input, 3 for
 impl Command {
     pub fn run(self) -> Outcome {
         match self {
-            Self::Counts(command) => command.run(),
+            Self::Efficiency(command) => command.run(),
             Self::Rate(command) => command.run(),
-            Self::Sources(command) => command.run(),
-            Self::Samples(command) => command.run(),
+            Self::Ratio(command) => command.run(),
+            Self::Categories(command) => command.run(),
+            Self::Onoff(command) => command.run(),
+            Self::Fraction(command) => command.run(),
+            Self::Charge(command) => command.run(),
+            Self::Fit(command) => command.run(),
+            Self::Compare(command) => command.run(),
+            Self::Correlation(command) => command.run(),
             Self::Groups(command) => command.run(),
             Self::Regress(command) => command.run(),
-            Self::Spectra(command) => command.run(),
+            Self::Unfold(command) => command.run(),
+            Self::Anisotropy(command) => command.run(),
             Self::Model(command) => command.run(),
             Self::Evidence(command) => command.run(),
             Self::Decisions(command) => command.run(),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use bayes_core::dist::parse_number;
-use bayes_models::regression::{Design, Errors, Fit, Regression};
+use bayes_models::regression::{Errors, Fitted, Form, Regression};
 
 use crate::{
     failure::{Failure, Outcome},
@@ -15,18 +15,6 @@ use crate::{
 /// The most rows that a picture shows.
 const SHOWN: usize = 2000;
 const CURVE_STEPS: u32 = 100;
-
-#[derive(clap::Subcommand)]
-pub enum Command {
-    Regress(Regress),
-}
-
-impl Command {
-    pub fn run(self) -> Outcome {
-        let Self::Regress(command) = self;
-        command.run()
-    }
-}
 
 /// A line, a polynomial or several predictors fitted to data, with or without errors
 ///
@@ -45,7 +33,7 @@ pub struct Regress {
     /// The columns of the predictors
     #[arg(long, value_name = "C,C", value_delimiter = ',', required = true)]
     x: Vec<String>,
-    /// Fit the powers of each predictor up to this
+    /// Fitted the powers of each predictor up to this
     #[arg(long, value_name = "D", default_value_t = 1)]
     degree: usize,
     /// Leave out the constant term
@@ -65,7 +53,7 @@ pub struct Regress {
 }
 
 impl Regress {
-    fn run(self) -> Outcome {
+    pub fn run(self) -> Outcome {
         let run = self.options.start("regress")?;
         let table = run.table(&self.file)?;
         let wanted = self.x.iter().chain([&self.y]).chain(&self.y_error).chain(&self.x_error);
@@ -82,11 +70,11 @@ impl Regress {
 
         let errors =
             [Errors::Unknown, Errors::Y, Errors::Both][columns.len() - predictors.len() - 1];
-        let design =
-            Design::new(&names).degree(self.degree).intercept(!self.no_intercept).errors(errors);
-        let design =
-            design.scatter(!self.no_scatter).keep_rows(run.wants_checks() || run.wants_pictures());
-        let mut regression = Regression::new(design)?;
+        let form =
+            Form::new(&names).degree(self.degree).intercept(!self.no_intercept).errors(errors);
+        let form =
+            form.scatter(!self.no_scatter).keep_rows(run.wants_checks() || run.wants_pictures());
+        let mut regression = Regression::new(form)?;
         let fields: Vec<_> = columns.iter().map(|column| column.numbers()).collect();
         table.read(&fields, |row| Ok(regression.push(row.numbers())?))?;
 
@@ -146,11 +134,11 @@ fn place(given: &[String], table: &Table, predictors: &[Column]) -> Outcome<Vec<
     }
 }
 
-fn shown(fit: &Fit) -> impl Iterator<Item = &[f64]> {
+fn shown(fit: &Fitted) -> impl Iterator<Item = &[f64]> {
     fit.rows().step_by(fit.rows().len().div_ceil(SHOWN).max(1))
 }
 
-fn curve(fit: &Fit, x_name: &str, y_name: &str) -> Outcome<Chart> {
+fn curve(fit: &Fitted, x_name: &str, y_name: &str) -> Outcome<Chart> {
     let xs = fit.rows().map(|row| row[0]);
     let (low, high) =
         (xs.clone().fold(f64::INFINITY, f64::min), xs.fold(f64::NEG_INFINITY, f64::max));
@@ -173,7 +161,7 @@ fn curve(fit: &Fit, x_name: &str, y_name: &str) -> Outcome<Chart> {
         .with("data", Mark::Points(points.collect())))
 }
 
-fn observed_against_fitted(fit: &Fit, predictors: usize, y_name: &str) -> Outcome<Chart> {
+fn observed_against_fitted(fit: &Fitted, predictors: usize, y_name: &str) -> Outcome<Chart> {
     let point = |row: &[f64]| {
         let fitted = Estimate::of(&fit.curve(&row[..predictors])?);
         let point = Point::new(fitted.centre, row[predictors])

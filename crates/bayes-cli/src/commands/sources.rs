@@ -9,23 +9,6 @@ use crate::{
     output::digits,
 };
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    Onoff(OnOff),
-    Fraction(Fraction),
-    Charge(Charge),
-}
-
-impl Command {
-    pub fn run(self) -> Outcome {
-        match self {
-            Self::Onoff(command) => command.run(),
-            Self::Fraction(command) => command.run(),
-            Self::Charge(command) => command.run(),
-        }
-    }
-}
-
 /// The signal of a source, from counts on and off it
 ///
 /// Signal and background are both expected counts in the on region.
@@ -51,7 +34,7 @@ pub struct OnOff {
 }
 
 impl OnOff {
-    fn run(self) -> Outcome {
+    pub fn run(self) -> Outcome {
         let wanted = [
             Wanted::required("on", &self.on),
             Wanted::required("off", &self.off),
@@ -108,7 +91,7 @@ pub struct Fraction {
 }
 
 impl Fraction {
-    fn run(self) -> Outcome {
+    pub fn run(self) -> Outcome {
         let wanted = [
             Wanted::required("tagged", &self.tagged),
             Wanted::required("total", &self.total),
@@ -154,7 +137,7 @@ pub struct Charge {
 }
 
 impl Charge {
-    fn run(self) -> Outcome {
+    pub fn run(self) -> Outcome {
         let wanted = [
             Wanted::required("photons", &self.photons),
             Wanted::required("yield", &self.unit_yield),

@@ -36,7 +36,7 @@ const HIGHEST_ORDER: usize = 6;
 ///
 /// // Three in four events come from the north pole, and the rest from the south.
 /// let events = (0..400).map(|i| (0.0, if i % 4 == 0 { -90.0 } else { 90.0 }));
-/// let posterior = Anisotropy::of_events(events, Exposure::uniform())?.posterior()?;
+/// let posterior = Anisotropy::from_events(events, Exposure::uniform())?.posterior()?;
 /// assert!((posterior.marginal("dipole[z]")?.median() - 0.5).abs() < 0.02);
 /// # Ok::<(), bayes_models::Error>(())
 /// ```
@@ -71,7 +71,7 @@ impl Anisotropy {
     ///
     /// [`Error::Core`] for an angle out of range; [`Error::Input`] for no events, or one where the
     /// exposure is zero.
-    pub fn of_events(
+    pub fn from_events(
         events: impl IntoIterator<Item = (f64, f64)>,
         exposure: Exposure,
     ) -> Result<Self, Error> {
@@ -91,7 +91,7 @@ impl Anisotropy {
 
     /// Takes counts of two species by pixel, whose ratio is `ratio · (1 + Σ a[l,m]·Y_lm)`. Exposure
     /// cancels. The share `ratio/(1 + ratio)` has Jeffreys' prior.
-    pub fn of_pixels(pixels: impl Into<Vec<Pixel>>) -> Self {
+    pub fn from_pixels(pixels: impl Into<Vec<Pixel>>) -> Self {
         Self::of(Data::Pixels(pixels.into()))
     }
 

@@ -29,7 +29,7 @@ fn events_at_the_poles_match_a_single_integral() {
     // has a mean z of ⅛.
     let exposure = Exposure::by_latitude([(-90.0, 0.5), (90.0, 1.5)]).unwrap();
     let events = (0..40).map(|i| (0.0, if i < 9 { -90.0 } else { 90.0 }));
-    let posterior = Anisotropy::of_events(events, exposure).unwrap().posterior().unwrap();
+    let posterior = Anisotropy::from_events(events, exposure).unwrap().posterior().unwrap();
     let ln_density =
         |z: f64| 0.75_f64.ln() + 32.0 * z.ln_1p() + 10.0 * (-z).ln_1p() - 40.0 * (z / 8.0).ln_1p();
     let exact = Quadrature::over(Interval::new(-1.0, 1.0)).tabulate(ln_density).unwrap();
@@ -44,10 +44,11 @@ fn a_ratio_map_recovers_its_dipole_across_longitude_zero() {
         let first = 500.0 * (1.0 + 0.2 * direction(longitude, latitude)[0]);
         Pixel::new(longitude, latitude, first, 1000.0).unwrap()
     };
-    let posterior =
-        Anisotropy::of_pixels(simulate(&[0.0; 3], 200).into_iter().map(pixel).collect::<Vec<_>>())
-            .posterior()
-            .unwrap();
+    let posterior = Anisotropy::from_pixels(
+        simulate(&[0.0; 3], 200).into_iter().map(pixel).collect::<Vec<_>>(),
+    )
+    .posterior()
+    .unwrap();
     let median = |name| posterior.marginal(name).unwrap().median();
     assert!((median("amplitude") - 0.2).abs() < 0.002 && (median("ratio") - 0.5).abs() < 0.001);
     let longitude =
@@ -96,7 +97,7 @@ fn the_wall_keeps_the_brightness_positive_and_is_close_to_where_it_vanishes() {
 fn a_pixel_that_covers_a_hemisphere_sees_half_the_dipole() {
     let hemisphere =
         |latitude: f64, first| Pixel::new(0.0, latitude, first, 1e6).unwrap().radius(90.0).unwrap();
-    let posterior = Anisotropy::of_pixels([hemisphere(90.0, 1.1e6), hemisphere(-90.0, 0.9e6)])
+    let posterior = Anisotropy::from_pixels([hemisphere(90.0, 1.1e6), hemisphere(-90.0, 0.9e6)])
         .posterior()
         .unwrap();
     assert!((posterior.marginal("dipole[z]").unwrap().median() - 0.2).abs() < 1e-3);
@@ -105,7 +106,7 @@ fn a_pixel_that_covers_a_hemisphere_sees_half_the_dipole() {
 #[test]
 fn unwatched_or_impossible_directions_are_refused() {
     let southern = || Exposure::by_latitude([(-90.0, 1.0), (20.0, 0.0)]).unwrap();
-    assert!(Anisotropy::of_events([angles([1.0, 0.0, 1.0])], southern()).is_err());
-    assert!(Anisotropy::of_events([(0.0, -120.0)], southern()).is_err());
+    assert!(Anisotropy::from_events([angles([1.0, 0.0, 1.0])], southern()).is_err());
+    assert!(Anisotropy::from_events([(0.0, -120.0)], southern()).is_err());
     assert!(Exposure::by_latitude([(-90.0, 1.0), (20.0, 0.5)]).is_err());
 }

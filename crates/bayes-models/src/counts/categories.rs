@@ -45,9 +45,9 @@ impl Categories {
     }
 
     /// Sets a generalised Dirichlet prior (Connor and Mosimann 1969), whose means and variances can
-    /// be chosen separately.
-    pub fn generalised_dirichlet(self, prior: GeneralisedDirichlet) -> Self {
-        Self { sticks: Some(prior), ..self }
+    /// be chosen separately. A [`Dirichlet`] dereferences to one.
+    pub fn generalised_dirichlet(self, prior: &GeneralisedDirichlet) -> Self {
+        Self { sticks: Some(prior.clone()), ..self }
     }
 
     /// Adds the quantity `next`: the number, from 1, of the next event's category. Default: no.
@@ -188,7 +188,7 @@ mod tests {
     fn a_generalised_dirichlet_prior_is_updated_share_by_share() {
         let prior = GeneralisedDirichlet::new(&[2.0, 1.0], &[3.0, 4.0]).unwrap();
         let posterior =
-            Categories::new([1.0, 5.0, 2.0]).generalised_dirichlet(prior).posterior().unwrap();
+            Categories::new([1.0, 5.0, 2.0]).generalised_dirichlet(&prior).posterior().unwrap();
         assert_close(
             posterior.marginal("p[2]").unwrap().mean().unwrap(),
             10.0 / 13.0 * 6.0 / 12.0,

@@ -84,8 +84,10 @@ impl Efficiency {
             (None, PriorChoice::Stated(named)) if self.versus.is_none() => {
                 let prior = ConfinedPrior::new(named, "an efficiency", Interval::UNIT)?;
                 let likelihood = Beta::new(passed + 1.0, total - passed + 1.0)?;
-                let table =
-                    prior.update(&likelihood, |efficiency| likelihood.ln_pdf(efficiency))?;
+                let table = prior
+                    .quadrature()
+                    .near_bulk_of(&likelihood)
+                    .tabulate(|p| prior.law.ln_pdf(p) + likelihood.ln_pdf(p))?;
                 let next = self
                     .predict
                     .then(|| CountMixture::over(&table.nodes(), |p| Binomial::new(trials, p)));

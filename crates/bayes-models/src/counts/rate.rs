@@ -1,4 +1,4 @@
-//! The rate of a Poisson process, from one count over a known background.
+//! The rate of a Poisson process, from one count over a background.
 
 use bayes_core::{
     Affine, CountMixture, Interval, Marginal, Method, Posterior, PriorLabel, Univariate,
@@ -8,8 +8,15 @@ use bayes_core::{
     require,
 };
 
-use super::{draw_count, excess};
-use crate::{Error, PriorChoice, stated::ConfinedPrior};
+use super::excess;
+use crate::{
+    Error, PriorChoice, draw,
+    sources::OverBackground,
+    stated::{ConfinedPrior, power_label, require_integrable},
+};
+
+/// A background is taken to be no more precise than this shape makes it: to 3 parts in 1e8.
+const SHARPEST: f64 = 1e15;
 
 /// A counting experiment: `count ~ Poisson(rate · exposure + background)`.
 ///
@@ -34,8 +41,10 @@ pub struct Rate {
     count: f64,
     exposure: f64,
     background: f64,
+    background_sd: f64,
     prior: PriorChoice,
     predict: bool,
+    next_exposure: Option<f64>,
 }
 
 impl Rate {
@@ -45,8 +54,10 @@ impl Rate {
             count,
             exposure: 1.0,
             background: 0.0,
+            background_sd: 0.0,
             prior: PriorChoice::Reference,
             predict: false,
+            next_exposure: None,
         }
     }
 
@@ -55,12 +66,26 @@ impl Rate {
         Self { exposure, ..self }
     }
 
-    /// Sets the expected count of background events, known exactly. Default: 0.
+    /// Sets the expected count of background events. Default: 0.
     pub fn background(self, background: f64) -> Self {
         Self { background, ..self }
     }
 
-    /// Sets the prior: reference (the default, which is also Jeffreys'), flat, or any distribution.
+    /// Gives the background a gamma distribution of this standard deviation. The model and its
+    /// priors are then those of [`OnOff`](crate::sources::OnOff). Default: 0, for a known background.
+    ///
+    /// ```
+    /// use bayes_models::counts::Rate;
+    ///
+    /// let posterior = Rate::new(3.0).background(1.2).background_sd(0.3).posterior()?;
+    /// assert!((posterior.marginal("rate")?.median() - 2.1505).abs() < 1e-4);
+    /// # Ok::<(), bayes_models::Error>(())
+    /// ```
+    pub fn background_sd(self, background_sd: f64) -> Self {
+        Self { background_sd, ..self }
+    }
+
+    /// Sets the prior: reference (the default), Jeffreys', flat, a power, or any distribution.
     pub fn prior(self, prior: PriorChoice) -> Self {
         Self { prior, ..self }
     }
@@ -70,11 +95,17 @@ impl Rate {
         Self { predict, ..self }
     }
 
+    /// Adds the quantity `next`: the count in this `exposure`, with the background in proportion.
+    pub fn predict_for(self, exposure: f64) -> Self {
+        Self { predict: true, next_exposure: Some(exposure), ..self }
+    }
+
     /// Returns the posterior of `rate`.
     ///
     /// # Errors
     ///
-    /// [`Error::Core`] for a negative count or background, or an exposure that is not positive;
+    /// [`Error::Core`] for a negative count or background, an exposure that is not positive, or a
+    /// background whose sd is over 30 times its mean; [`Error::Improper`] for too low a power;
     /// [`Error::UnknownPrior`] for a prior that is not listed.
     pub fn posterior(&self) -> Result<Posterior, Error> {
         let rule = "finite and not negative (give a background separately, do not subtract it)";
@@ -82,69 +113,123 @@ impl Rate {
         let exposure = require::positive("the exposure", self.exposure)?;
         let background = require::non_negative("the background", self.background)?;
 
-        let (rate, method, label) = self.rate()?;
-        let repeat = move |rng: &mut Stream, given: &[f64]| {
-            draw_count(given[0] * exposure + background, rng)
-        };
-        let mut posterior = Posterior::new(method, label).with("rate", rate.clone());
-        if self.predict {
-            posterior = posterior.with_dependent("next", self.next(rate.distribution())?, repeat);
+        let stretch = require::positive(
+            "the exposure of a prediction",
+            self.next_exposure.unwrap_or(exposure),
+        )? / exposure;
+        if self.background_sd != 0.0 {
+            return self.over_uncertain_background(stretch);
         }
-        let observed = [self.count].into_iter().collect();
-        Ok(posterior.with_replicates(observed, move |rng, given, emit| emit(repeat(rng, given))))
+        let (rate, method, label) = self.rate()?;
+        let next = self.predict.then(|| self.next(rate.distribution(), stretch)).transpose()?;
+        let posterior = Posterior::new(method, label).with("rate", rate);
+        Ok(self.finish(posterior, next, stretch, move |rate, _| rate * exposure + background))
+    }
+
+    fn over_uncertain_background(&self, stretch: f64) -> Result<Posterior, Error> {
+        let Self { count, exposure, background_sd: sd, .. } = *self;
+        let mean = require::positive("a background that is uncertain", self.background)?;
+        let rule = "positive, and at most 30 times the background";
+        require::that(sd > 0.0 && sd <= 30.0 * mean, "the background's uncertainty", rule, sd)?;
+        let shape = (mean / sd).powi(2).min(SHARPEST);
+        let model =
+            OverBackground::new("rate", count, [shape, mean / shape], &self.prior, exposure)?;
+
+        let signal = model.signal()?;
+        let next = self.predict.then(|| model.next(&signal, stretch)).transpose()?;
+        let rate = Affine::new(signal, 0.0, exposure.recip())?;
+        let posterior =
+            Posterior::new(Method::Quadrature, model.label(exposure)).with("rate", rate);
+        Ok(self.finish(posterior, next, stretch, move |rate, rng| {
+            rate * exposure + model.draw_background(rate * exposure, rng)
+        }))
+    }
+
+    /// Adds any prediction, and the replicates, from a way to draw the `expected` count given the rate.
+    fn finish(
+        &self,
+        mut posterior: Posterior,
+        next: Option<Marginal>,
+        stretch: f64,
+        expected: impl Fn(f64, &mut Stream) -> f64 + Clone + Send + Sync + 'static,
+    ) -> Posterior {
+        if let Some(next) = next {
+            let expected = expected.clone();
+            posterior = posterior.with_dependent("next", next, move |rng, given| {
+                draw::count(stretch * expected(given[0], rng), rng)
+            });
+        }
+        posterior.with_replicates([self.count].into_iter().collect(), move |rng, given, emit| {
+            emit(draw::count(expected(given[0], rng), rng))
+        })
     }
 
     /// The shape and the rate that a prior of gamma form adds to the count and the exposure.
     fn gamma_prior(&self) -> Option<(f64, f64)> {
-        match self.prior.arguments_of(Family::Gamma) {
-            Some(&[shape, rate]) if self.background == 0.0 => Some((shape, rate)),
-            _ if self.prior == PriorChoice::Flat => Some((1.0, 0.0)),
-            _ => self.prior.is_objective().then_some((0.5, 0.0)),
+        match (&self.prior, self.prior.arguments_of(Family::Gamma)) {
+            (_, Some(&[shape, rate])) if self.background == 0.0 => Some((shape, rate)),
+            (PriorChoice::Power(power), _) if self.background == 0.0 => Some((power + 1.0, 0.0)),
+            (PriorChoice::Flat, _) => Some((1.0, 0.0)),
+            (prior, _) => prior.is_objective().then_some((0.5, 0.0)),
         }
     }
 
     fn rate(&self) -> Result<(Marginal, Method, PriorLabel), Error> {
         let Self { count, exposure, background, .. } = *self;
-        let stated = |named| ConfinedPrior::new(named, "a rate", Interval::POSITIVE);
+        let mut quadrature = Quadrature::over(Interval::POSITIVE);
+        let label = match &self.prior {
+            PriorChoice::Flat => PriorLabel::improper("flat", "1").with_curve(|_| 0.0),
+            PriorChoice::Power(power) => power_label(
+                "rate",
+                require_integrable(*power, if background > 0.0 { 0.0 } else { count })?,
+            ),
+            PriorChoice::Stated(named) => {
+                let prior = ConfinedPrior::new(named, "a rate", Interval::POSITIVE)?;
+                quadrature = prior.quadrature();
+                prior.label()
+            }
+            objective if objective.is_objective() => {
+                let formula = if background > 0.0 {
+                    "1/√(rate·exposure + background)"
+                } else {
+                    "1/√rate"
+                };
+                let label =
+                    PriorLabel::improper(objective.name(), formula).citing("Jeffreys (1946)");
+                label.with_curve(move |rate| -0.5 * (rate * exposure + background).ln())
+            }
+            other => {
+                return Err(
+                    other.unknown("rate", "reference, jeffreys, flat, power(p), or a distribution")
+                );
+            }
+        };
         if let Some((shape, rate)) = self.gamma_prior() {
             let (marginal, method) = excess::over(background, count + shape, exposure + rate)?;
-            let label = match &self.prior {
-                PriorChoice::Stated(named) => stated(named)?.label(),
-                PriorChoice::Flat => PriorLabel::improper("flat", "1").with_curve(|_| 0.0),
-                objective => {
-                    let formula = if background > 0.0 {
-                        "1/√(rate·exposure + background)"
-                    } else {
-                        "1/√rate"
-                    };
-                    let label =
-                        PriorLabel::improper(objective.name(), formula).citing("Jeffreys (1946)");
-                    label.with_curve(move |rate| -0.5 * (rate * exposure + background).ln())
-                }
-            };
             return Ok((marginal, method, label));
         }
-        let PriorChoice::Stated(named) = &self.prior else {
-            return Err(self.prior.unknown("rate", "reference, jeffreys, flat, or a distribution"));
-        };
-        let (prior, likelihood) = (stated(named)?, Gamma::new(count + 1.0, 1.0)?);
-        let roughly =
-            Affine::new(Gamma::new(count + 1.0, 1.0)?, -background / exposure, exposure.recip())?;
-        let table =
-            prior.update(&roughly, |rate| likelihood.ln_pdf(rate * exposure + background))?;
-        Ok((table.into(), Method::Quadrature, prior.label()))
+        let likelihood = Gamma::new(count + 1.0, 1.0)?;
+        let roughly = Affine::new(likelihood, -background / exposure, exposure.recip())?;
+        let table = quadrature.near_bulk_of(&roughly).tabulate(|rate| {
+            label.curve(rate).unwrap_or(f64::NAN) + likelihood.ln_pdf(rate * exposure + background)
+        })?;
+        Ok((table.into(), Method::Quadrature, label))
     }
 
-    fn next(&self, rate: &dyn Univariate) -> Result<Marginal, Error> {
+    fn next(&self, rate: &dyn Univariate, stretch: f64) -> Result<Marginal, Error> {
         if let Some((shape, prior_rate)) = self.gamma_prior().filter(|_| self.background == 0.0) {
             let seen = self.exposure + prior_rate;
-            return Ok(
-                NegativeBinomial::new(self.count + shape, seen / (seen + self.exposure))?.into()
-            );
+            return Ok(NegativeBinomial::new(
+                self.count + shape,
+                seen / (seen + stretch * self.exposure),
+            )?
+            .into());
         }
         let nodes = Quadrature::like(rate).depth(45.0).tabulate(|x| rate.ln_pdf(x))?.nodes();
-        Ok(CountMixture::over(&nodes, |x| Poisson::new(x * self.exposure + self.background))?
-            .into())
+        Ok(CountMixture::over(&nodes, |x| {
+            Poisson::new(stretch * (x * self.exposure + self.background))
+        })?
+        .into())
     }
 }
 

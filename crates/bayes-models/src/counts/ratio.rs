@@ -8,8 +8,7 @@ use bayes_core::{
     require,
 };
 
-use super::draw_count;
-use crate::{Error, PriorChoice};
+use crate::{Error, PriorChoice, draw};
 
 /// Two counts: `first ~ Poisson(ratio · φ · T₁)` and `second ~ Poisson(φ · T₂)`.
 ///
@@ -101,7 +100,7 @@ impl Ratio {
         let total = Gamma::new(total_shape, 1.0)?;
         let repeat = move |rng: &mut Stream, given: &[f64]| {
             let (odds, total) = (exposure * given[0], total.draw(rng));
-            [total / (1.0 + odds.recip()), total / (1.0 + odds)].map(|mean| draw_count(mean, rng))
+            [total / (1.0 + odds.recip()), total / (1.0 + odds)].map(|mean| draw::count(mean, rng))
         };
         if self.predict {
             let share = Beta::new(a, b)?;

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use bayes_core::{Univariate, dist::Normal, random::Stream, require, sufficient::Moments};
+use bayes_core::{random::Stream, require, sufficient::Moments};
 
-use crate::Error;
+use crate::{Error, draw};
 
 /// The data as given, with groups numbered in order of first appearance.
 #[derive(Debug, Clone, Default)]
@@ -166,9 +166,7 @@ impl Layout {
         rng: &mut Stream,
         emit: &mut dyn FnMut(f64),
     ) {
-        let mut row = |group: usize, sd: f64| {
-            emit(Normal::new(mean(group), sd).map_or(mean(group), |law| law.draw(rng)))
-        };
+        let mut row = |group: usize, sd: f64| emit(draw::normal(mean(group), sd, rng));
         match &self.spread {
             Spread::Known(rows) => {
                 rows.iter().for_each(|known| row(known.group, known.error * self.unit))

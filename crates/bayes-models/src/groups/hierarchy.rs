@@ -1,13 +1,12 @@
 //! The model in standard units, with every mean integrated out in closed form.
 
 use bayes_core::{Interval, Shape, quadrature::Quadrature, random::Stream};
-use rand::RngExt;
-use rand_distr::StandardNormal;
 
 use super::{
     data::{Group, Layout},
     hyperpriors::{Between, Hyperpriors},
 };
+use crate::draw;
 
 /// The two standard deviations. With known errors `within` is 1.
 #[derive(Debug, Clone, Copy)]
@@ -25,7 +24,7 @@ pub(super) struct Gaussian {
 
 impl Gaussian {
     pub fn draw(self, rng: &mut Stream) -> f64 {
-        self.at(rng.sample(StandardNormal))
+        self.at(draw::standard_normal(rng))
     }
 
     /// The value that lies `sigmas` standard deviations above the mean.

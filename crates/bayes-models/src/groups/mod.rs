@@ -48,7 +48,8 @@ pub struct Groups {
     differences: Vec<[String; 2]>,
     scatter: bool,
     predict: bool,
-    gibbs: Option<Sampling>,
+    gibbs: bool,
+    sampling: Sampling,
 }
 
 impl Groups {
@@ -77,7 +78,8 @@ impl Groups {
             differences: Vec::new(),
             scatter: true,
             predict: false,
-            gibbs: None,
+            gibbs: false,
+            sampling: Sampling::default(),
         }
     }
 
@@ -113,8 +115,13 @@ impl Groups {
     }
 
     /// Samples the posterior by Gibbs' method. Default: quadrature, which is faster and more accurate.
-    pub fn gibbs(self, sampling: Sampling) -> Self {
-        Self { gibbs: Some(sampling), ..self }
+    pub fn gibbs(self, gibbs: bool) -> Self {
+        Self { gibbs, ..self }
+    }
+
+    /// Sets how long the Gibbs sampler runs, and from which seed.
+    pub fn sampling(self, sampling: Sampling) -> Self {
+        Self { sampling, ..self }
     }
 
     /// Returns the posterior of `mean`, `sd_between`, `sd_within` and each group's `mean[label]`.
@@ -131,9 +138,10 @@ impl Groups {
         let fit = layout.fit_to_weighted_mean();
         let posterior = if self.scatter {
             let (hierarchy, quantities) = self.hierarchy(layout, priors)?;
-            let posterior = match &self.gibbs {
-                Some(sampling) => gibbs::posterior(&hierarchy, &quantities, sampling)?,
-                None => integrate::posterior(&hierarchy, &quantities)?,
+            let posterior = if self.gibbs {
+                gibbs::posterior(&hierarchy, &quantities, &self.sampling)?
+            } else {
+                integrate::posterior(&hierarchy, &quantities)?
             };
             quantities.with_replicates(posterior, hierarchy.layout)
         } else {

@@ -19,7 +19,7 @@ pub(super) fn posterior(
         (layout.within().is_some(), "needs each row's error"),
         (!groups.differences.is_empty(), "makes all the groups equal, so they have no difference"),
         (groups.between_prior.is_some(), "fixes sd_between at zero, so that it takes no prior"),
-        (groups.gibbs.is_some(), "has a closed form, with nothing to sample"),
+        (groups.gibbs, "has a closed form, with nothing to sample"),
     ];
     if let Some((_, conflict)) = conflicts.into_iter().find(|conflict| conflict.0) {
         return Err(Error::Input(format!("an analysis without scatter {conflict}")));

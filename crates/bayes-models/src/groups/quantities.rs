@@ -1,14 +1,12 @@
 //! What the analysis reports, and in which order.
 
 use bayes_core::{Interval, Posterior, random::Stream, simd};
-use rand::RngExt;
-use rand_distr::StandardNormal;
 
 use super::{
     data::Layout,
     hierarchy::{Gaussian, Hierarchy, Scales},
 };
-use crate::Error;
+use crate::{Error, draw};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Quantity {
@@ -54,12 +52,12 @@ impl Draw {
     /// Draws every mean, given the scales.
     pub fn draw_means(&mut self, model: &Hierarchy, rng: &mut Stream) {
         self.mean = model.common_mean(self.scales).draw(rng);
-        self.new_offset = rng.sample(StandardNormal);
+        self.new_offset = draw::standard_normal(rng);
         let known = Gaussian { mean: self.mean, variance: 0.0 };
         self.group_means.clear();
         // In two loops, so that the second is vectorised.
         let (scales, groups) = (self.scales, &model.layout.groups);
-        self.group_means.extend(groups.iter().map(|_| rng.sample::<f64, _>(StandardNormal)));
+        self.group_means.extend(groups.iter().map(|_| draw::standard_normal(rng)));
         simd::dispatch(
             #[inline(always)]
             || {

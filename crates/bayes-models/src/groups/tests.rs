@@ -82,7 +82,7 @@ fn two_stage_draws_and_gibbs_both_follow_the_quadrature() {
         let groups = groups.predict(true);
         let exact = groups.posterior().unwrap();
         assert_draws_follow_marginals(&exact);
-        let sampled = groups.gibbs(Sampling::default()).posterior().unwrap();
+        let sampled = groups.gibbs(true).posterior().unwrap();
         for ((name, exact), (_, sampled)) in exact.quantities().zip(sampled.quantities()) {
             for p in [0.1, 0.5, 0.9] {
                 assert!((sampled.cdf(exact.quantile(p)) - p).abs() < 0.035, "{name} at {p}");
@@ -102,7 +102,7 @@ fn improper_posteriors_are_refused_by_either_method() {
         [groups(&simulated(&[5, 5], 1.0, 1)), groups(&simulated(&[1; 6], 1.0, 1)), groups(&equal)]
     {
         assert!(matches!(groups.posterior(), Err(Error::Improper(_))));
-        assert!(matches!(groups.gibbs(Sampling::default()).posterior(), Err(Error::Improper(_))));
+        assert!(matches!(groups.gibbs(true).posterior(), Err(Error::Improper(_))));
     }
 }
 

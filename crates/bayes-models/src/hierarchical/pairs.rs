@@ -14,7 +14,7 @@ use bayes_core::{
 };
 
 use super::{ConjugatePair, Outlook};
-use crate::{Error, counts::draw_count};
+use crate::{Error, draw};
 
 const STARTING_SPREAD: f64 = 0.3;
 
@@ -102,7 +102,7 @@ impl ConjugatePair for PoissonGamma {
     }
 
     fn simulate(&self, group: usize, rate: f64, rng: &mut Stream) -> f64 {
-        draw_count(rate * self.groups[group].1, rng)
+        draw::count(rate * self.groups[group].1, rng)
     }
 }
 

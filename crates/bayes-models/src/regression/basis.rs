@@ -4,7 +4,7 @@
 use bayes_core::Interval;
 use nalgebra::{DMatrix, DVector};
 
-use super::Design;
+use super::Form;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Scale {
@@ -57,14 +57,14 @@ pub(super) struct Readout {
 
 impl Basis {
     /// `ranges` are those of the predictors and then of y, whose unit is no less than `least_unit`.
-    pub fn new(design: &Design, ranges: &[Interval], least_unit: f64) -> Self {
+    pub fn new(form: &Form, ranges: &[Interval], least_unit: f64) -> Self {
         let mut x: Vec<Scale> = ranges.iter().map(|&range| Scale::new(range)).collect();
-        let mut y = x.remove(design.names.len());
-        if !design.intercept {
+        let mut y = x.remove(form.names.len());
+        if !form.intercept {
             (y.centre, y.unit) = (0.0, y.reach);
         }
         y.unit = y.unit.max(least_unit);
-        Self { x, y, degree: design.degree, intercept: design.intercept }
+        Self { x, y, degree: form.degree, intercept: form.intercept }
     }
 
     /// The number of coefficients.
@@ -178,7 +178,7 @@ impl Basis {
     }
 
     /// The intercept, and the coefficient of each plain power.
-    pub fn coefficients(&self, design: &Design) -> Vec<Readout> {
+    pub fn coefficients(&self, form: &Form) -> Vec<Readout> {
         let slope = |term @ (predictor, power): (usize, usize)| {
             let scale = self.x[predictor];
             // In powers of x/unit, of which a basis without an intercept has one in its factor.
@@ -194,7 +194,7 @@ impl Basis {
             let unit = if self.intercept { self.y.unit } else { self.y.unit / scale.reach };
             let unit = (0..order).fold(unit, |unit, _| unit / scale.unit);
             Readout {
-                name: format!("slope[{}]", design.term_name(term)),
+                name: format!("slope[{}]", form.term_name(term)),
                 weights,
                 origin: 0.0,
                 unit,
@@ -203,6 +203,6 @@ impl Basis {
         };
         let intercept =
             self.intercept.then(|| self.value_at("intercept", &vec![0.0; self.x.len()], false));
-        intercept.into_iter().chain(design.terms().map(slope)).collect()
+        intercept.into_iter().chain(form.terms().map(slope)).collect()
     }
 }

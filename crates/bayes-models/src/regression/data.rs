@@ -5,7 +5,7 @@ use std::{slice::ChunksExact, sync::Arc};
 use bayes_core::{Interval, require};
 
 use super::{
-    Design, Errors,
+    Errors, Form,
     basis::Basis,
     triangle::{BLOCK, Triangle},
 };
@@ -16,7 +16,7 @@ const KEPT_ANYWAY: usize = 100_000;
 
 #[derive(Debug, Clone)]
 pub(super) struct Data {
-    pub design: Design,
+    pub form: Form,
     pub count: usize,
     /// Over the ranges of the rows so far; it widens with them.
     pub basis: Basis,
@@ -33,25 +33,25 @@ pub(super) struct Data {
 }
 
 impl Data {
-    pub fn new(design: Design) -> Self {
-        let variables = design.names.len() + 1;
+    pub fn new(form: Form) -> Self {
+        let variables = form.names.len() + 1;
         Self {
             count: 0,
-            basis: Basis::new(&design, &vec![Interval::new(0.0, 0.0); variables], 0.0),
-            triangle: Triangle::new(design.size()),
+            basis: Basis::new(&form, &vec![Interval::new(0.0, 0.0); variables], 0.0),
+            triangle: Triangle::new(form.size()),
             first_error: 0.0,
             total_weight: 0.0,
             ranges: vec![Interval::new(f64::INFINITY, f64::NEG_INFINITY); variables],
             pending: Vec::new(),
             columns: Vec::new(),
             kept: Arc::default(),
-            design,
+            form,
         }
     }
 
     #[inline]
     pub fn push(&mut self, row: &[f64]) -> Result<(), Error> {
-        let length = self.design.row_length();
+        let length = self.form.row_length();
         if row.len() != length {
             return Err(Error::Input(format!(
                 "each row of this fit holds {length} numbers, got {}",
@@ -81,18 +81,18 @@ impl Data {
         if self.pending.is_empty() {
             return;
         }
-        let wider = Basis::new(&self.design, &self.ranges, self.first_error);
+        let wider = Basis::new(&self.form, &self.ranges, self.first_error);
         if wider != self.basis {
             self.triangle.change_columns(&self.basis.change_to(&wider));
             self.basis = wider;
         }
         let (first_error, at) = (self.first_error, self.ranges.len());
         let weight = |row: &[f64]| row.get(at).map_or(1.0, |error| first_error / error);
-        let rows = self.pending.chunks_exact(self.design.row_length());
+        let rows = self.pending.chunks_exact(self.form.row_length());
         self.total_weight += rows.clone().map(|row| weight(row).powi(2)).sum::<f64>();
         self.basis.fill(rows, weight, &mut self.columns);
         self.triangle.absorb(&mut self.columns);
-        if self.design.needs_rows() || self.count <= KEPT_ANYWAY {
+        if self.form.needs_rows() || self.count <= KEPT_ANYWAY {
             Arc::make_mut(&mut self.kept).extend_from_slice(&self.pending);
         } else {
             self.kept = Arc::default();
@@ -101,7 +101,7 @@ impl Data {
     }
 
     pub fn rows(&self) -> ChunksExact<'_, f64> {
-        self.kept.chunks_exact(self.design.row_length())
+        self.kept.chunks_exact(self.form.row_length())
     }
 
     /// The errors of a row's y and x, in standard units; zero where there are none.
@@ -112,7 +112,7 @@ impl Data {
     }
 
     pub fn has_x_errors(&self) -> bool {
-        self.design.errors == Errors::Both && self.rows().any(|row| row[3] > 0.0)
+        self.form.errors == Errors::Both && self.rows().any(|row| row[3] > 0.0)
     }
 
     /// The standard deviation of a weighted row, in standard units, if the errors are known.
@@ -130,7 +130,7 @@ impl Data {
     }
 
     pub fn fits_exactly(&self) -> bool {
-        self.explains(self.design.size())
+        self.explains(self.form.size())
     }
 
     /// Refuses predictors that leave a coefficient undetermined.
@@ -140,12 +140,12 @@ impl Data {
                 "the errors of y differ by too many orders of magnitude to be combined".into(),
             ));
         }
-        let columns = usize::from(self.design.intercept)..;
-        let Some((term, _)) = self.design.terms().zip(columns).find(|term| self.explains(term.1))
+        let columns = usize::from(self.form.intercept)..;
+        let Some((term, _)) = self.form.terms().zip(columns).find(|term| self.explains(term.1))
         else {
             return Ok(());
         };
-        let (name, predictor) = (self.design.term_name(term), &self.design.names[term.0]);
+        let (name, predictor) = (self.form.term_name(term), &self.form.names[term.0]);
         let cause = if self.ranges[term.0].width() == 0.0 {
             format!("`{predictor}` is the same in every row")
         } else if term.1 > 1 {

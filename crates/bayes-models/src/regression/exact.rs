@@ -8,9 +8,9 @@ use bayes_core::{
 use super::{
     basis::Readout,
     data::Data,
-    fit::{Curve, Solution},
+    fitted::{Curve, Solution},
 };
-use crate::{Error, PriorChoice, samples::mapped::Mapped};
+use crate::{Error, PriorChoice, numerics::Mapped};
 
 /// Under a prior sd^(−a), the coefficients are Student's t, with n − p + a − 1 degrees of freedom.
 pub(super) fn unknown_sd(
@@ -18,14 +18,14 @@ pub(super) fn unknown_sd(
     readouts: &[Readout],
     prior: &PriorChoice,
 ) -> Result<Solution, Error> {
-    let size = data.design.size();
+    let size = data.form.size();
     let (power, formula, because) = match prior {
         PriorChoice::Reference | PriorChoice::Matching => (1, "1/sd".into(), ""),
         PriorChoice::Jeffreys => (size + 1, format!("1/sd^{}", size + 1), ""),
         PriorChoice::Flat => (0, "1".into(), " under a flat prior"),
         other => return Err(other.unknown("regress", "reference, jeffreys, flat")),
     };
-    data.design.require_rows(data.count, size + 1 + usize::from(power == 0), because)?;
+    data.form.require_rows(data.count, size + 1 + usize::from(power == 0), because)?;
     data.require_full_rank()?;
     if data.fits_exactly() {
         let cause = "the fit is exact up to rounding, which leaves no residuals to give the sd; state the errors of y";
@@ -63,7 +63,7 @@ pub(super) fn known_errors(
     if !(prior.is_objective() || *prior == PriorChoice::Flat) {
         return Err(prior.unknown("regress", "reference, jeffreys, flat"));
     }
-    data.design.require_rows(data.count, data.design.size(), "")?;
+    data.form.require_rows(data.count, data.form.size(), "")?;
     data.require_full_rank()?;
     let (triangle, sd) = (data.triangle.clone(), data.row_sd());
     let best = triangle.coefficients();

@@ -13,9 +13,9 @@ use rayon::prelude::*;
 use super::{
     basis::Readout,
     data::Data,
-    fit::{Curve, Solution, normal},
+    fitted::{Curve, Solution},
 };
-use crate::{Error, PriorChoice, sources::Interpolant};
+use crate::{Error, PriorChoice, draw, numerics::Interpolant};
 
 /// The directions that are scanned for minima of χ², in each of two sets of units.
 const DIRECTIONS: u32 = 90;
@@ -220,7 +220,10 @@ pub(super) fn solve(
         let slope = slope.draw(rng);
         let best = lines.best(slope);
         Curve::new(
-            DVector::from_vec(vec![best.y - slope * best.x + best.sd * normal(rng), slope]),
+            DVector::from_vec(vec![
+                best.y - slope * best.x + best.sd * draw::standard_normal(rng),
+                slope,
+            ]),
             0.0,
         )
     }))

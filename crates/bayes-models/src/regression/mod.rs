@@ -2,9 +2,9 @@
 
 mod basis;
 mod data;
-mod design;
 mod exact;
-mod fit;
+mod fitted;
+mod form;
 mod line;
 mod population;
 mod scatter;
@@ -16,9 +16,9 @@ use bayes_core::{Posterior, Univariate, dist::ChiSquared};
 
 use basis::Readout;
 use data::Data;
-pub use design::{Design, Errors};
-pub use fit::Fit;
-use fit::Solution;
+pub use fitted::Fitted;
+use fitted::Solution;
+pub use form::{Errors, Form};
 use line::Lines;
 
 use crate::{Error, PriorChoice, Sampling};
@@ -36,11 +36,11 @@ use crate::{Error, PriorChoice, Sampling};
 /// The two exact forms take any number of rows in constant memory.
 ///
 /// ```
-/// use bayes_models::regression::{Design, Errors, Regression};
+/// use bayes_models::regression::{Form, Errors, Regression};
 ///
 /// let rows = [[1.0, 2.9, 0.1], [2.0, 5.1, 0.1], [3.0, 7.0, 0.1]];
-/// let design = Design::new(["x"]).errors(Errors::Y).scatter(false);
-/// let posterior = Regression::from_rows(design, rows)?.posterior()?;
+/// let form = Form::new(["x"]).errors(Errors::Y).scatter(false);
+/// let posterior = Regression::from_rows(form, rows)?.posterior()?;
 /// let slope = posterior.marginal("slope[x]")?;
 /// assert!((slope.median() - 2.05).abs() < 1e-12);
 /// assert!((slope.sd().unwrap() - 0.1 / 2f64.sqrt()).abs() < 1e-12);
@@ -65,12 +65,12 @@ impl Regression {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`] if the design has no predictors or a repeated one, a degree outside 1 to 30,
+    /// [`Error::Input`] if the form has no predictors or a repeated one, a degree outside 1 to 30,
     /// errors in x for more than a straight line, or neither errors nor scatter.
-    pub fn new(design: Design) -> Result<Self, Error> {
-        design.check()?;
+    pub fn new(form: Form) -> Result<Self, Error> {
+        form.check()?;
         let (prior, sampling) = Default::default();
-        Ok(Self { data: Data::new(design), prior, predict: None, sampling, flat_abscissae: false })
+        Ok(Self { data: Data::new(form), prior, predict: None, sampling, flat_abscissae: false })
     }
 
     /// Starts a regression with these rows.
@@ -79,10 +79,10 @@ impl Regression {
     ///
     /// Those of [`new`](Self::new) and [`push`](Self::push).
     pub fn from_rows(
-        design: Design,
+        form: Form,
         rows: impl IntoIterator<Item: AsRef<[f64]>>,
     ) -> Result<Self, Error> {
-        let mut regression = Self::new(design)?;
+        let mut regression = Self::new(form)?;
         rows.into_iter().try_for_each(|row| regression.push(row.as_ref()))?;
         Ok(regression)
     }
@@ -142,35 +142,35 @@ impl Regression {
     /// # Errors
     ///
     /// Those of `posterior`.
-    pub fn fit(&self) -> Result<Fit, Error> {
+    pub fn fit(&self) -> Result<Fitted, Error> {
         let mut data = self.data.clone();
         data.flush();
-        let (design, prior) = (&data.design, &self.prior);
-        if self.flat_abscissae && (design.errors != Errors::Both || design.scatter) {
+        let (form, prior) = (&data.form, &self.prior);
+        if self.flat_abscissae && (form.errors != Errors::Both || form.scatter) {
             return Err(Error::Input(
                 "flat abscissae apply only to errors in both variables, without scatter".into(),
             ));
         }
-        let mut readouts = data.basis.coefficients(design);
-        let scatters = design.scatter;
+        let mut readouts = data.basis.coefficients(form);
+        let scatters = form.scatter;
         readouts
             .extend(self.predict.as_deref().map(|at| readout_at(&data, at, scatters)).transpose()?);
 
         let (mut solution, chi_squared) = if data.has_x_errors() {
             self.with_x_errors(&data, &readouts)?
         } else {
-            let solve = match design.errors {
+            let solve = match form.errors {
                 Errors::Unknown => exact::unknown_sd,
-                _ if design.scatter => scatter::solve,
+                _ if form.scatter => scatter::solve,
                 _ => exact::known_errors,
             };
             (solve(&data, &readouts, prior)?, data.chi_squared())
         };
-        if design.errors != Errors::Unknown {
-            let freedom = data.count - design.size();
+        if form.errors != Errors::Unknown {
+            let freedom = data.count - form.size();
             solution.posterior =
                 solution.posterior.with_detail("chi2", chi_squared).with_detail("dof", freedom);
-            if !design.scatter
+            if !form.scatter
                 && freedom > 0
                 && ChiSquared::new(freedom as f64)?.sf(chi_squared) < 1e-3
             {
@@ -178,20 +178,20 @@ impl Regression {
                 solution.posterior = solution.posterior.with_warning(warning);
             }
         }
-        Ok(Fit::new(solution, Arc::new(data)))
+        Ok(Fitted::new(solution, Arc::new(data)))
     }
 
     fn with_x_errors(&self, data: &Data, readouts: &[Readout]) -> Result<(Solution, f64), Error> {
-        let (least, because) = match (data.design.scatter, self.flat_abscissae) {
+        let (least, because) = match (data.form.scatter, self.flat_abscissae) {
             (true, _) => (5, " with errors in x and scatter"),
             (false, true) => (3, " with flat abscissae"),
             (false, false) => (2, ""),
         };
-        data.design.require_rows(data.count, least, because)?;
+        data.form.require_rows(data.count, least, because)?;
         data.require_full_rank()?;
         let lines = Lines::new(data);
         let chi_squared = lines.chi_squared();
-        let solution = if data.design.scatter {
+        let solution = if data.form.scatter {
             population::solve(&lines.points, data, readouts, &self.prior, &self.sampling)?
         } else {
             line::solve(lines, data, readouts, &self.prior, self.flat_abscissae)?
@@ -202,7 +202,7 @@ impl Regression {
 
 /// The curve `at` these values of the predictors, or a new point there that `scatters` about it.
 fn readout_at(data: &Data, at: &[f64], scatters: bool) -> Result<Readout, Error> {
-    let names = &data.design.names;
+    let names = &data.form.names;
     if at.len() != names.len() || !at.iter().all(|value| value.is_finite()) {
         return Err(Error::Input(format!(
             "a prediction needs one finite value for each of {}",

@@ -15,10 +15,10 @@ use rand::RngExt;
 use super::{
     basis::Readout,
     data::Data,
-    fit::{Curve, Solution, normal},
+    fitted::{Curve, Solution},
     line::Point,
 };
-use crate::{Error, PriorChoice, Sampling};
+use crate::{Error, PriorChoice, Sampling, draw};
 
 /// The quantities that follow the line's two coefficients.
 const OTHERS: [&str; 3] = ["scatter", "true_x_mean", "true_x_sd"];
@@ -189,8 +189,9 @@ impl Model {
 
 impl Given {
     fn draw(&self, model: &Model, rng: &mut Stream) -> Curve {
-        let x = (self.pulls[1] + normal(rng)) / self.factor[2];
-        let y = (self.pulls[0] + normal(rng) - self.factor[1] * x) / self.factor[0] + self.tilt * x;
+        let x = (self.pulls[1] + draw::standard_normal(rng)) / self.factor[2];
+        let y = (self.pulls[0] + draw::standard_normal(rng) - self.factor[1] * x) / self.factor[0]
+            + self.tilt * x;
         let (x, y) = (model.centre[0] + x, model.centre[1] + y);
         let coefficients = DVector::from_vec(vec![y - self.slope * x, self.slope]);
         Curve { coefficients, scatter: self.scatter, abscissae: [x, self.spread.powi(-2)] }

@@ -11,10 +11,10 @@ use rayon::prelude::*;
 use super::{
     basis::Readout,
     data::Data,
-    fit::{Curve, Solution},
+    fitted::{Curve, Solution},
     triangle::{BLOCK, Triangle},
 };
-use crate::{Error, PriorChoice, sources::Interpolant};
+use crate::{Error, PriorChoice, numerics::Interpolant};
 
 pub(super) fn solve(
     data: &Data,
@@ -26,8 +26,8 @@ pub(super) fn solve(
         PriorChoice::Flat => (true, "1", " with scatter, under a flat prior,"),
         other => return Err(other.unknown("regress with scatter", "reference, flat")),
     };
-    let least = data.design.size() + 1 + usize::from(flat);
-    data.design.require_rows(data.count, least, because)?;
+    let least = data.form.size() + 1 + usize::from(flat);
+    data.form.require_rows(data.count, least, because)?;
     data.require_full_rank()?;
 
     let model = Model::new(data, flat);
@@ -77,7 +77,7 @@ impl Model {
         let least_error = data.rows().map(|row| data.errors(row)[0]).fold(f64::INFINITY, f64::min);
         Self {
             blocks: (0..data.count).step_by(BLOCK).map(block).collect(),
-            size: data.design.size(),
+            size: data.form.size(),
             least_error,
             flat,
         }

@@ -9,8 +9,8 @@ use bayes_core::{
 use bayes_priors::{Kind, Recipe};
 use proptest::prelude::*;
 
-use super::{fit::normal, *};
-use crate::testing::*;
+use super::*;
+use crate::{draw, testing::*};
 
 const FORMS: [(Errors, bool); 5] = [
     (Errors::Unknown, true),
@@ -24,11 +24,13 @@ const FORMS: [(Errors, bool); 5] = [
 fn rows(count: usize, seed: u64) -> Vec<[f64; 4]> {
     let mut rng = stream(seed, 0);
     let mut row = |i: usize| {
-        let (x, errors) =
-            (3.0 + normal(&mut rng), [0.3 + 0.2 * (i % 3) as f64, 0.1 + 0.2 * (i % 2) as f64]);
+        let (x, errors) = (
+            3.0 + draw::standard_normal(&mut rng),
+            [0.3 + 0.2 * (i % 3) as f64, 0.1 + 0.2 * (i % 2) as f64],
+        );
         [
-            x + errors[1] * normal(&mut rng),
-            1.0 + 2.0 * x + errors[0] * normal(&mut rng),
+            x + errors[1] * draw::standard_normal(&mut rng),
+            1.0 + 2.0 * x + errors[0] * draw::standard_normal(&mut rng),
             errors[0],
             errors[1],
         ]
@@ -37,8 +39,8 @@ fn rows(count: usize, seed: u64) -> Vec<[f64; 4]> {
 }
 
 fn line((errors, scatter): (Errors, bool), rows: &[[f64; 4]]) -> Regression {
-    let design = Design::new(["x"]).errors(errors).scatter(scatter);
-    Regression::from_rows(design, rows.iter().map(|row| &row[..2 + errors as usize])).unwrap()
+    let form = Form::new(["x"]).errors(errors).scatter(scatter);
+    Regression::from_rows(form, rows.iter().map(|row| &row[..2 + errors as usize])).unwrap()
 }
 
 fn slope(regression: Regression) -> Marginal {
@@ -58,7 +60,7 @@ fn assert_alike(got: &Marginal, want: &Marginal, tolerance: f64) {
 fn a_line_through_three_points_is_cauchy() {
     // The residuals are (−1, 2, −1)/6, and Σ(x − x̄)² is 2.
     let regression =
-        Regression::from_rows(Design::new(["x"]), [[0.0, 0.0], [1.0, 1.5], [2.0, 2.0]]).unwrap();
+        Regression::from_rows(Form::new(["x"]), [[0.0, 0.0], [1.0, 1.5], [2.0, 2.0]]).unwrap();
     assert_alike(
         &slope(regression.clone()),
         &Student::new(1.0, 1.0, 12.0_f64.sqrt().recip()).unwrap().into(),
@@ -174,7 +176,7 @@ fn errors_of_zero_in_x_give_the_fit_with_errors_in_y() {
 fn rounding_is_not_mistaken_for_information() {
     let fit = |names: &[&str], row: &dyn Fn(f64) -> Vec<f64>| {
         Regression::from_rows(
-            Design::new(names.iter().copied()),
+            Form::new(names.iter().copied()),
             (0..3000).map(|i| row(f64::from(i))),
         )
         .unwrap()
@@ -188,15 +190,15 @@ fn rounding_is_not_mistaken_for_information() {
 
 #[test]
 fn a_long_stream_lets_go_of_its_rows_unless_asked() {
-    let kept = |design| {
-        Regression::from_rows(design, (0..100_001).map(|i| [f64::from(i), f64::from(i % 7)]))
+    let kept = |form| {
+        Regression::from_rows(form, (0..100_001).map(|i| [f64::from(i), f64::from(i % 7)]))
             .unwrap()
             .fit()
             .unwrap()
             .rows()
             .len()
     };
-    assert_eq!([kept(Design::new(["x"])), kept(Design::new(["x"]).keep_rows(true))], [0, 100_001]);
+    assert_eq!([kept(Form::new(["x"])), kept(Form::new(["x"]).keep_rows(true))], [0, 100_001]);
 }
 
 /// A line with known errors, which may be zero, and a scatter.
@@ -243,9 +245,9 @@ proptest! {
     #[test]
     fn the_order_of_the_rows_does_not_matter(degree in 1..12_usize, intercept: bool, seed: u64) {
         let mut rng = stream(seed, 0);
-        let mut rows: Vec<[f64; 3]> = (0..3000).map(|_| [normal(&mut rng).sin() + 3.0, normal(&mut rng), normal(&mut rng)]).collect();
+        let mut rows: Vec<[f64; 3]> = (0..3000).map(|_| [draw::standard_normal(&mut rng).sin() + 3.0, draw::standard_normal(&mut rng), draw::standard_normal(&mut rng)]).collect();
         let fit = |rows: &[[f64; 3]]| {
-            Regression::from_rows(Design::new(["a", "b"]).degree(degree).intercept(intercept), rows).unwrap().posterior().unwrap()
+            Regression::from_rows(Form::new(["a", "b"]).degree(degree).intercept(intercept), rows).unwrap().posterior().unwrap()
         };
         let shuffled = fit(&rows);
         rows.sort_by(|a, b| a[0].total_cmp(&b[0]));

@@ -2,8 +2,8 @@
 
 use bayes_core::{random::Stream, simd};
 use nalgebra::{DMatrix, DVector};
-use rand::RngExt;
-use rand_distr::StandardNormal;
+
+use crate::draw;
 
 /// The rows in a block, which then stays in the cache.
 pub(super) const BLOCK: usize = 512;
@@ -105,7 +105,7 @@ impl Triangle {
     pub fn draw(&self, sd: f64, rng: &mut Stream) -> DVector<f64> {
         let size = self.size();
         self.solve(DVector::from_fn(size, |j, _| {
-            self.0[(j, size)] + sd * rng.sample::<f64, _>(StandardNormal)
+            self.0[(j, size)] + sd * draw::standard_normal(rng)
         }))
     }
 }

@@ -7,11 +7,8 @@ use bayes_core::{
     special::ln_add_exp,
 };
 
-use super::{
-    INNER_TOLERANCE,
-    mapped::{Map, Mapped},
-    outer,
-};
+use super::{INNER_TOLERANCE, outer};
+use crate::numerics::{Map, Mapped};
 
 /// The distribution of `centre + scales[0]·t₀ − scales[1]·t₁`.
 pub(super) fn difference(

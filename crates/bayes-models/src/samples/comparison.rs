@@ -10,9 +10,9 @@ use bayes_core::{
 
 use super::{
     behrens_fisher, needs, no_spread,
-    normal::{Knowledge, draw_normal, root_mean_square, scale_label, scale_power},
+    normal::{Knowledge, least_count, root_mean_square, scale_label, scale_power},
 };
-use crate::{Error, PriorChoice};
+use crate::{Error, PriorChoice, draw};
 
 /// Pairs of measurements, each pair of one thing, kept in constant memory.
 #[derive(Debug, Clone, Copy, Default)]
@@ -89,7 +89,7 @@ impl Comparison {
         Self { design, prior: PriorChoice::Reference, predict: false }
     }
 
-    /// Sets the prior: reference (the default), Jeffreys' or flat.
+    /// Sets the prior: reference (the default), Jeffreys', flat, or a power of each sd.
     pub fn prior(self, prior: PriorChoice) -> Self {
         Self { prior, ..self }
     }
@@ -110,8 +110,9 @@ impl Comparison {
     pub fn posterior(&self) -> Result<Posterior, Error> {
         let means = if matches!(self.design, Design::Pooled(_)) { 2.0 } else { 1.0 };
         let power = scale_power(&self.prior, means).filter(|_| self.prior != PriorChoice::Matching);
-        let power =
-            power.ok_or_else(|| self.prior.unknown("a comparison", "reference, jeffreys, flat"))?;
+        let power = power.ok_or_else(|| {
+            self.prior.unknown("a comparison", "reference, jeffreys, flat, power(p)")
+        })?;
         match self.design {
             Design::Separate(samples) => self.separate(samples, power),
             Design::Pooled(samples) => self.pooled(samples, power),
@@ -149,7 +150,7 @@ impl Comparison {
         needs("each sample", 1.0, "values", counts[0].min(counts[1]))?;
         needs(
             "a comparison with one variance",
-            (4.0 - power).max(3.0),
+            least_count(power, 2.0).max(3.0),
             "values in all",
             counts[0] + counts[1],
         )?;
@@ -199,7 +200,7 @@ impl Comparison {
             let ((means, sds), (own, predicted)) = (draw(rng), values.split_at_mut(parameters));
             own.copy_from_slice(&[means[0] - means[1], (sds[0] / sds[1]).powi(2)][..parameters]);
             if !predicted.is_empty() {
-                let [first, second] = [0, 1].map(|i| draw_normal(means[i], sds[i], rng));
+                let [first, second] = [0, 1].map(|i| draw::normal(means[i], sds[i], rng));
                 predicted.copy_from_slice(&[first - second, first, second]);
             }
         });
@@ -209,7 +210,7 @@ impl Comparison {
         Ok(posterior.with_replicates(observed, move |rng, _, emit| {
             let (means, sds) = draw(rng);
             for (i, sample) in samples.iter().enumerate() {
-                (0..sample.count()).for_each(|_| emit(draw_normal(means[i], sds[i], rng)));
+                (0..sample.count()).for_each(|_| emit(draw::normal(means[i], sds[i], rng)));
             }
         }))
     }
@@ -220,7 +221,7 @@ impl Comparison {
         power: f64,
     ) -> Result<Posterior, Error> {
         let count = differences.count();
-        needs("a paired comparison", (3.0 - power).max(2.0), "pairs", count as f64)?;
+        needs("a paired comparison", least_count(power, 1.0).max(2.0), "pairs", count as f64)?;
         if differences.max() - differences.min() <= 2.0 * f64::EPSILON * largest {
             return Err(no_spread("the differences"));
         }
@@ -231,13 +232,13 @@ impl Comparison {
             posterior = posterior.with("next", known.next()?).with_joint(move |rng, values| {
                 let sd = known.draw_sd(rng);
                 values[0] = known.draw_mean(sd, rng);
-                values[1] = draw_normal(values[0], sd, rng);
+                values[1] = draw::normal(values[0], sd, rng);
             });
         }
         Ok(posterior.with_replicates(differences, move |rng, _, emit| {
             let sd = known.draw_sd(rng);
             let mean = known.draw_mean(sd, rng);
-            (0..count).for_each(|_| emit(draw_normal(mean, sd, rng)));
+            (0..count).for_each(|_| emit(draw::normal(mean, sd, rng)));
         }))
     }
 }

@@ -15,14 +15,11 @@ use bayes_core::{
 };
 use rand::RngExt;
 
-use super::{
-    inner,
-    mapped::{Map, Mapped, ln_cosh},
-    needs, no_spread,
-    normal::{draw_gamma, draw_normal, root_mean_square},
-    outer,
+use super::{inner, needs, no_spread, normal::root_mean_square, outer};
+use crate::{
+    Error, PriorChoice, draw,
+    numerics::{Map, Mapped, ln_cosh},
 };
-use crate::{Error, PriorChoice};
 
 /// Pairs from a bivariate normal population, with all five parameters unknown (Bayarri 1981).
 ///
@@ -86,8 +83,8 @@ impl Correlation {
             }
             posterior = posterior.with_joint(move |rng, values| {
                 let zeta = correlation.inner.draw(rng);
-                let (sds, x) = (scatter.draw_sds(zeta, rng), draw_normal(0.0, 1.0, rng));
-                let deviates = [x, draw_normal(x * zeta.tanh(), zeta.cosh().recip(), rng)];
+                let (sds, x) = (scatter.draw_sds(zeta, rng), draw::standard_normal(rng));
+                let deviates = [x, draw::normal(x * zeta.tanh(), zeta.cosh().recip(), rng)];
                 let next = |i: usize| {
                     scatter.sides[i].mean()
                         + sds[i] * deviates[i] * (1.0 + scatter.n.recip()).sqrt()
@@ -98,8 +95,8 @@ impl Correlation {
         let y = scatter.sides[1];
         Ok(posterior.with_replicates(y, move |rng, _, emit| {
             let sd = scatter.draw_sds(correlation.inner.draw(rng), rng)[1];
-            let mean = draw_normal(y.mean(), sd / scatter.n.sqrt(), rng);
-            (0..y.count()).for_each(|_| emit(draw_normal(mean, sd, rng)));
+            let mean = draw::normal(y.mean(), sd / scatter.n.sqrt(), rng);
+            (0..y.count()).for_each(|_| emit(draw::normal(mean, sd, rng)));
         }))
     }
 }
@@ -179,11 +176,11 @@ impl Scatter {
         let gap = self.ln_gap(zeta).exp();
         // s = sinh(w/2) has Student's density times 1/√(1 + s²).
         let propose = |_| {
-            let s = draw_normal(0.0, (0.25 * gap / draw_gamma(self.n - 1.5, rng)).sqrt(), rng);
+            let s = draw::normal(0.0, (0.25 * gap / draw::gamma(self.n - 1.5, rng)).sqrt(), rng);
             (rng.random::<f64>() * s.hypot(1.0) < 1.0).then_some(s)
         };
         let s = (0..PROPOSALS).find_map(propose).unwrap_or(f64::NAN);
-        let common = zeta.cosh() * ((gap + 2.0 * s * s) / draw_gamma(self.n - 1.0, rng)).sqrt();
+        let common = zeta.cosh() * ((gap + 2.0 * s * s) / draw::gamma(self.n - 1.0, rng)).sqrt();
         [(0, -1.0), (1, 1.0)].map(|(i, sign)| {
             root_mean_square(&self.sides[i], 1.0) * common * (sign * s.asinh()).exp()
         })

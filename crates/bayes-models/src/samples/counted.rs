@@ -7,13 +7,11 @@ use bayes_core::{
     random::Stream,
 };
 
-use super::{
-    Fit,
-    exponential::gamma_prior,
-    mapped::{Map, Mapped},
-    normal::draw_gamma,
+use super::{Fit, exponential::gamma_prior};
+use crate::{
+    Error, PriorChoice, draw,
+    numerics::{Map, Mapped},
 };
-use crate::{Error, PriorChoice, counts::draw_count};
 
 pub(super) fn fit_poisson(fit: &Fit) -> Result<Posterior, Error> {
     let label = fit.label("1/√rate", |rate| -0.5 * rate.ln())?;
@@ -21,7 +19,7 @@ pub(super) fn fit_poisson(fit: &Fit) -> Result<Posterior, Error> {
     let (shape, exposure) = (fit.sample.moments.sum() + added.0, count + added.1);
     let posterior = Posterior::new(Method::Exact, label).with("rate", Gamma::new(shape, exposure)?);
     let next = || NegativeBinomial::new(shape, exposure / (exposure + 1.0));
-    fit.finish(posterior, next, |rng, given| draw_count(given[0], rng))
+    fit.finish(posterior, next, |rng, given| draw::count(given[0], rng))
 }
 
 pub(super) fn fit_negative_binomial(fit: &Fit, failures: f64) -> Result<Posterior, Error> {
@@ -60,7 +58,7 @@ pub(super) fn fit_negative_binomial(fit: &Fit, failures: f64) -> Result<Posterio
         })
     };
     let draw = move |rng: &mut Stream, given: &[f64]| {
-        draw_count(draw_gamma(failures, rng) * (1.0 - given[0]) / given[0], rng)
+        draw::count(draw::gamma(failures, rng) * (1.0 - given[0]) / given[0], rng)
     };
     fit.finish(Posterior::new(Method::Exact, label).with("p", p), next, draw)
 }

@@ -7,12 +7,11 @@ use bayes_core::{
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use super::{
-    Fit,
-    mapped::{Map, Mapped},
-    needs,
+use super::{Fit, needs};
+use crate::{
+    Error, PriorChoice,
+    numerics::{Map, Mapped},
 };
-use crate::{Error, PriorChoice};
 
 /// The shape and the rate that a prior adds to a count and an exposure. An objective one adds
 /// `objective` to the count.

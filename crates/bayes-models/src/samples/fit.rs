@@ -9,16 +9,19 @@ use super::{
     GammaInterest, NormalGamma, counted, exponential, gamma, lifetimes::Lifetimes, normal, uniform,
     weibull,
 };
-use crate::{Error, PriorChoice, stated::ConfinedPrior};
+use crate::{
+    Error, PriorChoice,
+    stated::{ConfinedPrior, power_label},
+};
 
 /// The family from which a sample is drawn. Each has the reference prior and Jeffreys'; the other
 /// priors and the quantities are listed here.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Population {
-    /// `mean` and `sd`. Also flat and matching priors, and [`Fit::normal_gamma`].
+    /// `mean` and `sd`. Also flat and matching priors, a power of the sd, and [`Fit::normal_gamma`].
     Normal,
-    /// `sd`, about this known mean. Also a flat prior, or a gamma prior on 1/sd².
+    /// `sd`, about this known mean. Also a flat prior, a power, or a gamma prior on 1/sd².
     NormalWithMean(f64),
     /// `mean`, under this known sd. Also a flat or a normal prior.
     NormalWithSd(f64),
@@ -85,7 +88,7 @@ impl Sample {
     /// # Errors
     ///
     /// Those of [`new`](Self::new) and [`push`](Self::push).
-    pub fn of(
+    pub fn from_values(
         population: Population,
         values: impl IntoIterator<Item = f64>,
     ) -> Result<Self, Error> {
@@ -152,7 +155,7 @@ impl Sample {
 /// use bayes_models::samples::{Fit, Population, Sample};
 ///
 /// // Two units failed, and a third was still running at 500 hours.
-/// let mut hours = Sample::of(Population::Exponential, [120.0, 340.0])?;
+/// let mut hours = Sample::from_values(Population::Exponential, [120.0, 340.0])?;
 /// hours.push_censored(500.0)?;
 /// let posterior = Fit::new(&hours).posterior()?;
 /// let lifetime = posterior.marginal("lifetime")?;
@@ -230,6 +233,7 @@ impl<'a> Fit<'a> {
             PriorChoice::Stated(named) => {
                 ConfinedPrior::new(named, "the parameter", Interval::REAL)?.label()
             }
+            PriorChoice::Power(power) => power_label("sd", *power),
             PriorChoice::Flat => PriorLabel::improper("flat", "1").with_curve(|_| 0.0),
             kind => PriorLabel::improper(kind.name(), objective)
                 .citing("Jeffreys (1961)")

@@ -13,14 +13,11 @@ use bayes_core::{
     },
 };
 
-use super::{
-    Fit, inner,
-    mapped::{Map, Mapped},
-    needs, no_spread,
-    normal::draw_gamma,
-    outer,
+use super::{Fit, inner, needs, no_spread, outer};
+use crate::{
+    Error, PriorChoice, draw,
+    numerics::{Map, Mapped},
 };
-use crate::{Error, PriorChoice};
 
 /// The parameter of a gamma population for which the reference and matching priors are made.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -142,10 +139,10 @@ pub(super) fn fit(fit: &Fit, interest: GammaInterest) -> Result<Posterior, Error
     let posterior = Posterior::new(Method::Quadrature, label)
         .with("shape", shape.clone())
         .with_dependent("rate", Affine::new(rate, 0.0, typical / mean)?, move |rng, given| {
-            (draw_gamma(n * given[0], rng) / n / mean).max(f64::MIN_POSITIVE)
+            (draw::gamma(n * given[0], rng) / n / mean).max(f64::MIN_POSITIVE)
         });
     fit.finish(posterior, next, |rng: &mut Stream, given: &[f64]| {
-        draw_gamma(given[0], rng) / given[1]
+        draw::gamma(given[0], rng) / given[1]
     })
 }
 

@@ -9,7 +9,7 @@ mod exponential;
 mod fit;
 mod gamma;
 mod lifetimes;
-pub(crate) mod mapped;
+
 mod normal;
 mod uniform;
 mod weibull;

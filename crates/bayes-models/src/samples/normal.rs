@@ -7,11 +7,9 @@ use bayes_core::{
     require,
     sufficient::Moments,
 };
-use rand::RngExt;
-use rand_distr::StandardNormal;
 
-use super::{Fit, mapped::Mapped, needs, no_spread};
-use crate::{Error, PriorChoice};
+use super::{Fit, needs, no_spread};
+use crate::{Error, PriorChoice, draw, numerics::Mapped};
 
 /// The conjugate prior of a normal population.
 ///
@@ -43,7 +41,7 @@ impl Knowledge {
     /// From values called `what`, under a flat mean and the prior `1/σ^power`.
     pub fn of(values: &Moments, power: f64, what: &str) -> Result<Self, Error> {
         let count = values.count() as f64;
-        needs(what, (3.0 - power).max(2.0), "values", count)?;
+        needs(what, least_count(power, 1.0).max(2.0), "values", count)?;
         if values.min() == values.max() {
             return Err(no_spread(&format!("the values of {what}")));
         }
@@ -64,11 +62,11 @@ impl Knowledge {
     }
 
     pub fn draw_sd(&self, rng: &mut Stream) -> f64 {
-        self.sd * (0.5 * self.df / draw_gamma(0.5 * self.df, rng)).sqrt()
+        self.sd * (0.5 * self.df / draw::gamma(0.5 * self.df, rng)).sqrt()
     }
 
     pub fn draw_mean(&self, sd: f64, rng: &mut Stream) -> f64 {
-        draw_normal(self.mean, sd / self.weight.sqrt(), rng)
+        draw::normal(self.mean, sd / self.weight.sqrt(), rng)
     }
 }
 
@@ -77,23 +75,20 @@ pub(super) fn root_mean_square(values: &Moments, df: f64) -> f64 {
     values.root_sum_of_squares() / df.sqrt()
 }
 
-pub(super) fn draw_normal(mean: f64, sd: f64, rng: &mut Stream) -> f64 {
-    mean + sd * rng.sample::<f64, _>(StandardNormal)
-}
-
-/// Draws a gamma variable of rate 1.
-pub(super) fn draw_gamma(shape: f64, rng: &mut Stream) -> f64 {
-    Family::Gamma.draw(&[shape, 1.0], rng)
-}
-
 /// The power of 1/σ in the prior of a scale that is shared by this many unknown `means`.
 pub(super) fn scale_power(prior: &PriorChoice, means: f64) -> Option<f64> {
     match prior {
         PriorChoice::Reference | PriorChoice::Matching => Some(1.0),
         PriorChoice::Jeffreys => Some(1.0 + means),
         PriorChoice::Flat => Some(0.0),
+        PriorChoice::Power(power) => Some(-power),
         _ => None,
     }
+}
+
+/// The fewest values that leave σ any degrees of freedom, under `1/σ^power` with so many unknown `means`.
+pub(super) fn least_count(power: f64, means: f64) -> f64 {
+    (means + 1.0 - power).floor() + 1.0
 }
 
 /// Describes a prior that is flat in the means, and in which `scales` has this `power`.
@@ -101,6 +96,7 @@ pub(super) fn scale_label(prior: &PriorChoice, scales: &str, power: f64) -> Prio
     let label = |formula: String| PriorLabel::improper(prior.name(), formula).with_curve(|_| 0.0);
     match prior {
         PriorChoice::Flat => label("1".into()),
+        PriorChoice::Power(power) => label(format!("{scales}^{power}")),
         PriorChoice::Jeffreys => label(format!("1/{scales}^{power}")).citing("Jeffreys (1946)"),
         _ => label(format!("1/{scales}")).citing("Bernardo (1979)"),
     }
@@ -116,7 +112,7 @@ pub(super) fn fit(fit: &Fit) -> Result<Posterior, Error> {
         _ => {
             return Err(fit.prior.unknown(
                 "a normal fit",
-                "reference, jeffreys, flat, matching, or a normal-gamma prior",
+                "reference, jeffreys, flat, matching, power(p), or a normal-gamma prior",
             ));
         }
     };
@@ -127,7 +123,7 @@ pub(super) fn fit(fit: &Fit) -> Result<Posterior, Error> {
             values[1] = known.draw_sd(rng);
             values[0] = known.draw_mean(values[1], rng);
         });
-    fit.finish(posterior, || known.next(), |rng, given| draw_normal(given[0], given[1], rng))
+    fit.finish(posterior, || known.next(), |rng, given| draw::normal(given[0], given[1], rng))
 }
 
 impl NormalGamma {
@@ -166,13 +162,13 @@ pub(super) fn fit_sd(fit: &Fit, mean: f64) -> Result<Posterior, Error> {
             (count + 2.0 * shape, rate)
         }
         (_, Some(power)) => {
-            needs("a normal fit", 2.0 - power, "values", count)?;
+            needs("a normal fit", least_count(power, 0.0), "values", count)?;
             (count + power - 1.0, 0.0)
         }
         _ => {
             return Err(fit.prior.unknown(
                 "a normal of known mean",
-                "reference, jeffreys, flat, gamma(shape, rate)",
+                "reference, jeffreys, flat, power(p), gamma(shape, rate)",
             ));
         }
     };
@@ -185,7 +181,7 @@ pub(super) fn fit_sd(fit: &Fit, mean: f64) -> Result<Posterior, Error> {
     fit.finish(
         posterior,
         || Student::new(df, mean, sd),
-        move |rng, given| draw_normal(mean, given[0], rng),
+        move |rng, given| draw::normal(mean, given[0], rng),
     )
 }
 
@@ -196,7 +192,7 @@ pub(super) fn fit_mean(fit: &Fit, sd: f64) -> Result<Posterior, Error> {
         let both = error.hypot(spread);
         centre = centre * (spread / both).powi(2) + mean * (error / both).powi(2);
         error *= spread / both;
-    } else if scale_power(&fit.prior, 0.0).is_none() {
+    } else if !(fit.prior.is_objective() || fit.prior == PriorChoice::Flat) {
         return Err(fit
             .prior
             .unknown("a normal of known sd", "reference, jeffreys, flat, normal(mean, sd)"));
@@ -205,6 +201,6 @@ pub(super) fn fit_mean(fit: &Fit, sd: f64) -> Result<Posterior, Error> {
     fit.finish(
         posterior,
         || Normal::new(centre, error.hypot(sd)),
-        move |rng, given| draw_normal(given[0], sd, rng),
+        move |rng, given| draw::normal(given[0], sd, rng),
     )
 }

@@ -14,7 +14,7 @@ const VALUES: [f64; 7] = [13.0, 2.0, 12.0, 4.0, 11.0, 6.0, 7.0];
 const GAMMA: Population = Population::Gamma(GammaInterest::Shape);
 
 fn try_fit(population: Population, values: &[f64], prior: &str) -> Result<Posterior, Error> {
-    let sample = Sample::of(population, values.iter().copied())?;
+    let sample = Sample::from_values(population, values.iter().copied())?;
     Fit::new(&sample).prior(prior.parse()?).predict(true).posterior()
 }
 
@@ -101,7 +101,7 @@ fn conjugate_priors_act_as_earlier_data() {
     // The first three values have the mean 9 and the sum of squares 74 about it.
     let rest = &VALUES[3..];
     let earlier = NormalGamma { mean: 9.0, weight: 3.0, shape: 1.0, rate: 37.0 };
-    let sample = Sample::of(Population::Normal, rest.iter().copied()).unwrap();
+    let sample = Sample::from_values(Population::Normal, rest.iter().copied()).unwrap();
     let updated = Fit::new(&sample).normal_gamma(earlier).predict(true).posterior().unwrap();
     let by_prior = [
         (Population::NormalWithMean(9.0), "gamma(1.5, 37)"),
@@ -122,7 +122,7 @@ fn conjugate_priors_act_as_earlier_data() {
 #[test]
 fn the_moments_of_an_sd_keep_their_digits() {
     // On 3 degrees of freedom E σ = √(6/π) and E σ² = 3; on very many, the sd of σ is 1/√(2·df).
-    let [few, many] = [3.0, 1e13].map(|df| mapped::Mapped::sd(1.0, df).unwrap());
+    let [few, many] = [3.0, 1e13].map(|df| crate::numerics::Mapped::sd(1.0, df).unwrap());
     assert_close(few.mean().unwrap(), (6.0 / std::f64::consts::PI).sqrt(), 1e-14);
     assert_close(few.sd().unwrap(), (3.0 - 6.0 / std::f64::consts::PI).sqrt(), 1e-13);
     assert_close(many.sd().unwrap(), 2e13_f64.sqrt().recip(), 1e-11);
@@ -146,7 +146,7 @@ fn a_predicted_count_of_successes_is_beta_negative_binomial() {
 
 #[test]
 fn replicates_are_censored_as_the_sample_was() {
-    let mut sample = Sample::of(Population::Weibull, [12.0, 30.0, 41.0]).unwrap();
+    let mut sample = Sample::from_values(Population::Weibull, [12.0, 30.0, 41.0]).unwrap();
     (0..20).for_each(|_| sample.push_censored(50.0).unwrap());
     let posterior = Fit::new(&sample).predict(true).posterior().unwrap();
     assert_draws_follow_marginals(&posterior);

@@ -15,16 +15,11 @@ use rand::RngExt;
 use rand_distr::Exp1;
 use rayon::prelude::*;
 
-use super::{
-    Fit,
-    gamma::ln_pdf_of_logarithm,
-    inner,
-    mapped::{Map, Mapped},
-    needs,
-    normal::draw_gamma,
-    outer,
+use super::{Fit, gamma::ln_pdf_of_logarithm, inner, needs, outer};
+use crate::{
+    Error, PriorChoice, draw,
+    numerics::{Map, Mapped},
 };
-use crate::{Error, PriorChoice};
 
 /// The values that one task sums. It is fixed, so that sums do not depend on the threads.
 const BLOCK: usize = 1 << 13;
@@ -112,7 +107,7 @@ pub(super) fn fit(fit: &Fit) -> Result<Posterior, Error> {
     let posterior = Posterior::new(Method::Quadrature, label)
         .with("shape", shapes.table.clone())
         .with_dependent("scale", Affine::new(scale, 0.0, longest)?, move |rng, given| {
-            longest * ((drawn.ln_total(given[0]) - draw_gamma(n, rng).ln()) / given[0]).exp()
+            longest * ((drawn.ln_total(given[0]) - draw::gamma(n, rng).ln()) / given[0]).exp()
         });
     let next = || Affine::new(shapes.time(1.0, |u| u - (n + 1.0) * softplus(u))?, 0.0, longest);
     fit.finish(posterior, next, |rng, given| {

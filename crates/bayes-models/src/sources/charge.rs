@@ -9,7 +9,7 @@ use bayes_core::{
     special::ln_1m_exp,
 };
 
-use crate::{Error, PriorChoice, counts::draw_count};
+use crate::{Error, PriorChoice, draw};
 
 /// A Cherenkov counter: `photons ~ Poisson(yield · Z²)`, for a whole charge Z ≥ 1.
 ///
@@ -103,7 +103,7 @@ impl Charge {
         let charge = Marginal::new(Discrete::from_ln_weights(weights)?);
 
         let repeat =
-            move |rng: &mut Stream, given: &[f64]| draw_count(unit_yield * given[0].powi(2), rng);
+            move |rng: &mut Stream, given: &[f64]| draw::count(unit_yield * given[0].powi(2), rng);
         let mut posterior = Posterior::new(Method::Exact, label).with("charge", charge.clone());
         if self.binned {
             posterior = posterior

@@ -9,8 +9,8 @@ use bayes_core::{
 };
 use bayes_priors::{jeffreys, reference};
 
-use super::{Fraction, RateOverBackground};
-use crate::testing::assert_close;
+use super::Fraction;
+use crate::{counts::Rate, testing::assert_close};
 
 /// Holds the prior of the first quantity against the model's reference prior.
 #[track_caller]
@@ -46,7 +46,7 @@ impl Density for OverGeometric {
 #[test]
 fn the_reference_prior_of_a_signal_is_that_of_the_marginal_model() {
     assert_derived(
-        RateOverBackground::new(3.0, 1.0, 1.0).posterior().unwrap(),
+        Rate::new(3.0).background(1.0).background_sd(1.0).posterior().unwrap(),
         &OverGeometric,
         [0.1, 2.0, 9.0],
     );

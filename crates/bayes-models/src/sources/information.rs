@@ -8,7 +8,8 @@ use std::array::from_fn;
 use bayes_core::special::normal_cdf;
 use nalgebra::{SMatrix, SVector};
 
-use super::{Interpolant, fold::Fold};
+use super::fold::Fold;
+use crate::numerics::Interpolant;
 
 /// Sums of fewer terms than this are as fast as the series.
 const SHORT_SUM: f64 = 300.0;

@@ -4,17 +4,17 @@ mod charge;
 mod fold;
 mod fraction;
 mod information;
-mod interpolant;
+
 mod on_off;
 mod over_background;
-mod rate;
+
 mod tagging;
 
 pub use charge::Charge;
 pub use fraction::Fraction;
-pub(crate) use interpolant::Interpolant;
 pub use on_off::OnOff;
-pub use rate::RateOverBackground;
+pub(crate) use over_background::OverBackground;
+
 pub use tagging::TagRate;
 
 #[cfg(test)]

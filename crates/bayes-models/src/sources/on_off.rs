@@ -3,10 +3,7 @@
 use bayes_core::{Detail, Method, Posterior, Univariate, require, special::ln_1p_minus_x};
 
 use super::over_background::OverBackground;
-use crate::{
-    Error, PriorChoice,
-    counts::{Ratio, draw_count},
-};
+use crate::{Error, PriorChoice, counts::Ratio, draw};
 
 /// Two counts: `on ~ Poisson(signal + background)` and `off ~ Poisson(background / alpha)`.
 ///
@@ -45,7 +42,7 @@ impl OnOff {
     }
 
     /// Sets the prior of the signal: reference (the default); Jeffreys', which is
-    /// (signal + background)^(−½); flat; or any distribution.
+    /// (signal + background)^(−½); flat; a power above −1; or any distribution.
     pub fn prior(self, prior: PriorChoice) -> Self {
         Self { prior, ..self }
     }
@@ -72,7 +69,7 @@ impl OnOff {
 
         let signal = model.signal()?;
         let background = model.background(signal.quantile(0.5))?;
-        let next = self.predict.then(|| model.next(&signal)).transpose()?;
+        let next = self.predict.then(|| model.next(&signal, 1.0)).transpose()?;
         let bayesian = Ratio::new(on, off)
             .exposures(alpha, 1.0)
             .posterior()?
@@ -89,11 +86,11 @@ impl OnOff {
             );
         if let Some(next) = next {
             posterior = posterior
-                .with_dependent("next", next, |rng, given| draw_count(given[0] + given[1], rng));
+                .with_dependent("next", next, |rng, given| draw::count(given[0] + given[1], rng));
         }
         Ok(posterior.with_replicates([on, off].into_iter().collect(), move |rng, given, emit| {
-            emit(draw_count(given[0] + given[1], rng));
-            emit(draw_count(given[1] / alpha, rng));
+            emit(draw::count(given[0] + given[1], rng));
+            emit(draw::count(given[1] / alpha, rng));
         }))
     }
 

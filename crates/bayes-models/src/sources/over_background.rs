@@ -15,7 +15,10 @@ use super::{
     fold::{Fold, FoldedSum},
     information::Information,
 };
-use crate::{Error, PriorChoice, stated::ConfinedPrior};
+use crate::{
+    Error, PriorChoice,
+    stated::{ConfinedPrior, power_label, require_integrable},
+};
 
 const TOLERANCE: f64 = 1e-7;
 /// Beyond this, doubles do not resolve a count's fluctuations well enough.
@@ -27,13 +30,14 @@ enum SignalPrior {
     /// (signal + background)^(−½), which takes a half from the count.
     Jeffreys,
     Flat,
+    Power(f64),
     /// A prior of the signal per unit of this exposure.
     Stated(ConfinedPrior, f64),
 }
 
 /// `count ~ Poisson(signal + background)`, with `background ~ Gamma(shape, scale)`.
 #[derive(Debug, Clone)]
-pub(super) struct OverBackground {
+pub(crate) struct OverBackground {
     /// The power of the mean in the product of likelihood and prior.
     power: f64,
     shape: f64,
@@ -66,12 +70,14 @@ impl OverBackground {
             }
             PriorChoice::Jeffreys => SignalPrior::Jeffreys,
             PriorChoice::Flat => SignalPrior::Flat,
+            PriorChoice::Power(power) => SignalPrior::Power(require_integrable(*power, 0.0)?),
             PriorChoice::Stated(named) => SignalPrior::Stated(
                 ConfinedPrior::new(named, "a signal", Interval::POSITIVE)?,
                 exposure,
             ),
             other => {
-                return Err(other.unknown(analysis, "reference, jeffreys, flat, or a distribution"));
+                return Err(other
+                    .unknown(analysis, "reference, jeffreys, flat, power(p), or a distribution"));
             }
         };
         let power = if matches!(prior, SignalPrior::Jeffreys) { count - 0.5 } else { count };
@@ -97,6 +103,7 @@ impl OverBackground {
             SignalPrior::Jeffreys => PriorLabel::improper("jeffreys", "1/√(signal + background)")
                 .citing("Knoetig (2014)"),
             SignalPrior::Flat => PriorLabel::improper("flat", "1").with_curve(|_| 0.0),
+            SignalPrior::Power(power) => power_label("signal", power),
             SignalPrior::Stated(prior, _) => prior.label(),
         }
     }
@@ -106,6 +113,7 @@ impl OverBackground {
         match &self.prior {
             SignalPrior::Reference(information) => information.prior(signal).ln(),
             SignalPrior::Jeffreys | SignalPrior::Flat => 0.0,
+            SignalPrior::Power(power) => power * signal.ln(),
             SignalPrior::Stated(prior, exposure) => prior.law.ln_pdf(signal / exposure),
         }
     }
@@ -169,7 +177,7 @@ impl OverBackground {
                 let total = IncompleteGamma::new(self.power + 1.0);
                 update(&|background| total.tails(background).ln_upper())
             }
-            (SignalPrior::Stated(..), _) => {
+            (SignalPrior::Power(_) | SignalPrior::Stated(..), _) => {
                 let signals = self.over_signals().tolerance(0.1 * TOLERANCE);
                 update(&|background| {
                     let peak = flat.peak(background);
@@ -193,8 +201,8 @@ impl OverBackground {
             .map_or(f64::NAN, |law| law.draw(rng))
     }
 
-    /// Returns the distribution of the count if the experiment is repeated.
-    pub fn next(&self, signal: &dyn Univariate) -> Result<Marginal, Error> {
+    /// Returns the distribution of the count in `stretch` times the exposure.
+    pub fn next(&self, signal: &dyn Univariate, stretch: f64) -> Result<Marginal, Error> {
         let (least, typical) = (signal.support().low, signal.quantile(0.5));
         let (peak, flat) = (self.fold.peak(typical), Fold::flat(self.power));
         let [mean, sd] = [self.shape, self.shape.sqrt()].map(|x| x * self.scale);
@@ -212,7 +220,7 @@ impl OverBackground {
                 |background| self.expected.ln_pdf(background) + self.ln_prior(total - background);
             flat.ln_integrand(0.0, total) + backgrounds.tolerance(TOLERANCE).ln_inner(ln_f)
         })?;
-        Ok(CountMixture::over(&totals.nodes(), Poisson::new)?.into())
+        Ok(CountMixture::over(&totals.nodes(), |total| Poisson::new(stretch * total))?.into())
     }
 }
 

@@ -51,7 +51,9 @@ fn a_sharp_background_gives_the_rate_over_a_known_one() {
             first(Rate::new(7.0).background(3.2).exposure(4.0).prior(prior.clone()).posterior());
         for sd in [1e-4, 1e-12] {
             let sharp = first(
-                RateOverBackground::new(7.0, 3.2, sd)
+                Rate::new(7.0)
+                    .background(3.2)
+                    .background_sd(sd)
                     .exposure(4.0)
                     .prior(prior.clone())
                     .posterior(),
@@ -89,7 +91,13 @@ fn an_on_off_prediction_and_the_draws_agree_with_the_marginals() {
         assert_draws_follow_marginals(&posterior);
     }
     assert_draws_follow_marginals(
-        &RateOverBackground::new(5.0, 2.0, 3.0).exposure(7.0).predict(true).posterior().unwrap(),
+        &Rate::new(5.0)
+            .background(2.0)
+            .background_sd(3.0)
+            .exposure(7.0)
+            .predict(true)
+            .posterior()
+            .unwrap(),
     );
 }
 

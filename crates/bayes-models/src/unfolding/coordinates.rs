@@ -27,7 +27,7 @@ pub(super) fn sample(
             "the multinomial form needs counts, and no background; use the Poisson form".into(),
         ));
     }
-    let powers = unfolding.shares.powers(bins.len(), unfolding.multinomial.then_some(0.0))?;
+    let powers = unfolding.shares()?.powers(bins.len(), unfolding.multinomial.then_some(0.0))?;
     let roughness = Roughness::over(bins);
     let strength = match unfolding.smoothing {
         Smoothing::Strength(strength) => {
@@ -42,16 +42,16 @@ pub(super) fn sample(
         _ => 0.0,
     };
     let draws = run(folding, &powers, &roughness, strength, &unfolding.sampling);
-    let mut label = unfolding.shares.label(unfolding.multinomial);
+    let mut label = unfolding.shares()?.label(unfolding.multinomial);
     if strength > 0.0 {
         label.formula = format!("{} · exp(−{strength:.3e}·roughness)", label.formula).into();
     } else if let Some(draws) = draws
         .as_ref()
         .map_or_else(bayes_mcmc::Error::draws, Some)
-        .filter(|_| !unfolding.multinomial)
+        .filter(|_| !unfolding.multinomial && unfolding.sticks.is_none())
     {
         // Such a prior also slows the chains, so this cause is named before theirs.
-        refuse_if_prior_decides(folding, draws, &unfolding.shares)?;
+        refuse_if_prior_decides(folding, draws, &powers)?;
     }
     Ok((draws?, label))
 }
@@ -126,18 +126,14 @@ fn softplus(u: f64) -> (f64, f64) {
     (if u < -300.0 { 0.0 } else { linear + simd::scalar::ln_1p(small) }, top / (1.0 + small))
 }
 
-/// Jeffreys' prior adds half an observed event to each bin, and so ½/efficiency true ones.
-fn refuse_if_prior_decides(
-    folding: &Folding,
-    draws: &Draws,
-    shares: &super::Shares,
-) -> Result<(), Error> {
-    let each = if *shares == super::Shares::Flat { 1.0 } else { 0.5 };
+/// The prior adds its shape to each bin's observed events, and so shape/efficiency true ones.
+fn refuse_if_prior_decides(folding: &Folding, draws: &Draws, powers: &Powers) -> Result<(), Error> {
     let mut added: Vec<(f64, usize)> = folding
         .efficiencies
         .iter()
         .zip(&folding.bins)
-        .map(|(efficiency, bin)| (each / efficiency, bin + 1))
+        .zip(&powers.shapes)
+        .map(|((efficiency, bin), shape)| (shape / efficiency, bin + 1))
         .collect();
     let (total, sd) = (added.iter().map(|bin| bin.0).sum::<f64>(), draws.get("total")?.std(1.0));
     if !(total > sd) {
@@ -166,7 +162,7 @@ fn strength_for(
     // which the shares do not depend on, keeps it out of the way.
     let identity = Response::from_entries(size, size, (0..size).map(|j| (j, j, 1.0)))?;
     let folding = Folding::new(&vec![0.0; size], &identity, None)?;
-    let powers = unfolding.shares.powers(size, Some(10.0 * size as f64))?;
+    let powers = unfolding.shares()?.powers(size, Some(10.0 * size as f64))?;
     let mut strength = 0.0;
     for _ in 0..CALIBRATION_STEPS {
         let draws = run(&folding, &powers, roughness, strength, &unfolding.sampling)?.to_array();

@@ -7,15 +7,15 @@ mod roughness;
 mod shares;
 mod smooth;
 
-use bayes_core::{Detail, Interval, Posterior, require};
+use bayes_core::{Detail, Interval, Posterior, dist::GeneralisedDirichlet, require};
 use bayes_mcmc::Draws;
 
 use folding::Folding;
 pub use response::Response;
 pub use roughness::Roughness;
-pub use shares::Shares;
+use shares::Shares;
 
-use crate::{Error, PriorChoice, Sampling, counts::draw_count};
+use crate::{Error, PriorChoice, Sampling, draw};
 
 /// Observed counts, and the response that made them of the expected true counts `t`.
 ///
@@ -41,7 +41,8 @@ pub struct Unfolding {
     response: Response,
     background: Option<Vec<f64>>,
     edges: Option<Vec<f64>>,
-    shares: Shares,
+    prior: PriorChoice,
+    sticks: Option<GeneralisedDirichlet>,
     multinomial: bool,
     smoothing: Smoothing,
     sampling: Sampling,
@@ -71,7 +72,8 @@ impl Unfolding {
             response,
             background: None,
             edges: None,
-            shares: Shares::Jeffreys,
+            prior: PriorChoice::Reference,
+            sticks: None,
             multinomial: false,
             smoothing: Smoothing::None,
             sampling: Sampling::default(),
@@ -88,22 +90,16 @@ impl Unfolding {
         Self { edges: Some(edges.into()), ..self }
     }
 
-    /// Sets the prior of the true bins' shares of the total. Default: [`Shares::Jeffreys`].
-    pub fn shares(self, shares: Shares) -> Self {
-        Self { shares, ..self }
+    /// Sets the prior: reference (the default, which is also Jeffreys') or flat.
+    pub fn prior(self, prior: PriorChoice) -> Self {
+        Self { prior, sticks: None, ..self }
     }
 
-    /// Sets the prior by kind: reference or Jeffreys', which are the default, or flat.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::UnknownPrior`] for any other.
-    pub fn prior(self, prior: &PriorChoice) -> Result<Self, Error> {
-        match prior {
-            PriorChoice::Reference | PriorChoice::Jeffreys => Ok(self.shares(Shares::Jeffreys)),
-            PriorChoice::Flat => Ok(self.shares(Shares::Flat)),
-            other => Err(other.unknown("unfold", "reference, jeffreys, flat")),
-        }
+    /// Sets the prior of the true bins' shares of the total, with a category for each bin whose
+    /// efficiency is not zero. A [`Dirichlet`](bayes_core::dist::Dirichlet) dereferences to one. The
+    /// total then has the prior total^(bins/2 − 1).
+    pub fn generalised_dirichlet(self, prior: &GeneralisedDirichlet) -> Self {
+        Self { sticks: Some(prior.clone()), ..self }
     }
 
     /// Conditions on the observed total, which gives the shares their multinomial posterior and the
@@ -130,6 +126,7 @@ impl Unfolding {
     /// # Errors
     ///
     /// [`Error::Input`] for lists of the wrong length, or a count that nothing can explain;
+    /// [`Error::UnknownPrior`] for a prior that is not listed;
     /// [`Error::Unidentified`] if the prior decides the total; [`Error::Sampler`] if the chains do
     /// not converge.
     pub fn posterior(&self) -> Result<Posterior, Error> {
@@ -166,9 +163,18 @@ impl Unfolding {
                 folding
                     .expected(&truth[..size])
                     .into_iter()
-                    .for_each(|mean| emit(draw_count(mean, rng)));
+                    .for_each(|mean| emit(draw::count(mean, rng)));
             },
         ))
+    }
+
+    fn shares(&self) -> Result<Shares<'_>, Error> {
+        match (&self.sticks, &self.prior) {
+            (Some(law), _) => Ok(Shares::Stated(law)),
+            (_, PriorChoice::Reference | PriorChoice::Jeffreys) => Ok(Shares::Jeffreys),
+            (_, PriorChoice::Flat) => Ok(Shares::Flat),
+            (_, other) => Err(other.unknown("unfold", "reference, jeffreys, flat")),
+        }
     }
 
     /// The extent of each true bin that is kept.

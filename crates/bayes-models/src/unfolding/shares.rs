@@ -1,25 +1,17 @@
 //! Priors of the Dirichlet kind, as densities of the true counts.
 
-use bayes_core::{
-    PriorLabel,
-    dist::{Dirichlet, GeneralisedDirichlet},
-};
+use bayes_core::{PriorLabel, dist::GeneralisedDirichlet};
 
 use crate::Error;
 
-/// The prior of the true bins' shares of the total. A stated one has a category for each true bin
-/// whose efficiency is not zero, and the total then has the prior total^(bins/2 − 1).
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub enum Shares {
-    /// Dirichlet(½), which with that prior of the total is Π tⱼ^(−½).
+/// The prior of the true bins' shares of the total.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Shares<'a> {
+    /// Dirichlet(½), which with the prior total^(bins/2 − 1) is Π tⱼ^(−½).
     Jeffreys,
     /// Flat in every true count.
     Flat,
-    /// Any Dirichlet.
-    Dirichlet(Dirichlet),
-    /// Any generalised Dirichlet.
-    Generalised(GeneralisedDirichlet),
+    Stated(&'a GeneralisedDirichlet),
 }
 
 /// The density Π tⱼ^(shapeⱼ − 1) · Π (tⱼ + … + tₖ)^powerⱼ, of which all of [`Shares`] are cases.
@@ -30,18 +22,13 @@ pub(super) struct Powers {
     of_tails: Vec<f64>,
 }
 
-impl Shares {
+impl Shares<'_> {
     /// The density of `size` true counts, whose total has the prior total^(`degree` − 1).
     pub(super) fn powers(&self, size: usize, degree: Option<f64>) -> Result<Powers, Error> {
         let (mut shapes, mut of_tails) =
             (vec![if *self == Self::Flat { 1.0 } else { 0.5 }; size], vec![0.0; size]);
         let degree = degree.unwrap_or(shapes.iter().sum());
-        let stated = match self {
-            Self::Dirichlet(law) => Some(&**law),
-            Self::Generalised(law) => Some(law),
-            _ => None,
-        };
-        if let Some(law) = stated {
+        if let Self::Stated(law) = self {
             if law.dimension() != size {
                 return Err(Error::Input(format!(
                     "the prior has {} categories, for {size} true bins",
@@ -63,8 +50,7 @@ impl Shares {
         let (name, shares, whole) = match self {
             Self::Jeffreys => ("reference", "Dirichlet(1/2)", Some("Π 1/√truth")),
             Self::Flat => ("flat", "Dirichlet(1)", Some("1")),
-            Self::Dirichlet(_) => ("stated", "Dirichlet", None),
-            Self::Generalised(_) => ("stated", "generalised Dirichlet", None),
+            Self::Stated(_) => ("stated", "generalised Dirichlet", None),
         };
         let total = if multinomial { "1/total" } else { "total^(bins/2 − 1)" };
         PriorLabel::improper(

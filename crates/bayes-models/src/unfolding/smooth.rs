@@ -26,7 +26,7 @@ pub(super) fn sample(
     folding: &Folding,
     bins: &[Interval],
 ) -> Result<(Draws, PriorLabel), Error> {
-    if unfolding.shares != Shares::Jeffreys || unfolding.multinomial {
+    if unfolding.shares()? != Shares::Jeffreys || unfolding.multinomial {
         return Err(Error::Input(
             "inferred smoothing is itself the prior, and takes no other".into(),
         ));

@@ -43,12 +43,9 @@ fn stated_priors_update_as_for_categories_when_efficiencies_are_equal() {
         Dirichlet::new(&[3.0, 1.0, 5.0]).unwrap(),
         GeneralisedDirichlet::new(&[3.0, 6.0], &[2.0, 1.5]).unwrap(),
     );
-    for (shares, law) in [
-        (Shares::Dirichlet(dirichlet.clone()), &*dirichlet),
-        (Shares::Generalised(sticks.clone()), &sticks),
-    ] {
+    for law in [&*dirichlet, &sticks] {
         let draws = Unfolding::new(counts, diagonal(&[0.5; 3]))
-            .shares(shares)
+            .generalised_dirichlet(law)
             .multinomial(true)
             .posterior()
             .unwrap()

@@ -14,7 +14,7 @@ static PLACES: LazyLock<[f64; DEGREE + 1]> =
 /// Interpolates `N` functions of a logarithm `u ≥ 0`, to about 1e-8 if they are analytic within π/2
 /// of the real axis.
 #[derive(Debug)]
-pub(crate) struct Interpolant<const N: usize> {
+pub struct Interpolant<const N: usize> {
     /// The divided differences of each panel that has been visited.
     panels: Vec<OnceLock<Box<[[f64; N]; DEGREE + 1]>>>,
 }

@@ -19,7 +19,7 @@ pub enum Errors {
 /// The form of a [`Regression`](super::Regression).
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct Design {
+pub struct Form {
     pub(super) names: Vec<String>,
     pub(super) degree: usize,
     pub(super) intercept: bool,
@@ -28,7 +28,7 @@ pub struct Design {
     pub(super) keep_rows: bool,
 }
 
-impl Design {
+impl Form {
     /// Describes a fit with an intercept, and a slope for each predictor of these `names`.
     pub fn new(names: impl IntoIterator<Item: Into<String>>) -> Self {
         let names = names.into_iter().map(Into::into).collect();

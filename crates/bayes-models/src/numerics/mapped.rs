@@ -13,7 +13,7 @@ use rand::Rng;
 const NOISE: f64 = 1e-6;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Map {
+pub enum Map {
     Same,
     Root,
     Exp,
@@ -52,13 +52,13 @@ impl Map {
 }
 
 /// Returns ln cosh x, with its relative accuracy near zero and no overflow.
-pub(super) fn ln_cosh(x: f64) -> f64 {
+pub fn ln_cosh(x: f64) -> f64 {
     if x.abs() > 20.0 { x.abs() - std::f64::consts::LN_2 } else { 0.5 * x.sinh().powi(2).ln_1p() }
 }
 
 /// The distribution of `map(Z)`.
 #[derive(Debug, Clone)]
-pub(crate) struct Mapped<D> {
+pub struct Mapped<D> {
     pub inner: D,
     pub map: Map,
     pub shape: Shape,

@@ -10,11 +10,9 @@ use bayes_core::{
     random::{DEFAULT_SEED, Stream, stream},
 };
 use nalgebra::DVector;
-use rand::RngExt;
-use rand_distr::StandardNormal;
 
 use super::{basis::Readout, data::Data};
-use crate::Error;
+use crate::{Error, draw};
 
 const CURVE_DRAWS: usize = 4000;
 
@@ -34,7 +32,7 @@ impl Curve {
     }
 
     pub fn read(&self, readout: &Readout, rng: &mut Stream) -> f64 {
-        let noise = if readout.scatters { self.scatter * normal(rng) } else { 0.0 };
+        let noise = if readout.scatters { self.scatter * draw::standard_normal(rng) } else { 0.0 };
         readout.origin + readout.unit * (readout.weights.dot(&self.coefficients) + noise)
     }
 
@@ -50,14 +48,10 @@ impl Curve {
             let precision = x_error.powi(-2) + (slope / sd).powi(2) + prior;
             let pull = slope * (basis.y.standard(row[1]) - mean) / (sd * sd)
                 + prior * (centre - basis.x[0].standard(row[0]));
-            mean += slope * (pull / precision + normal(rng) / precision.sqrt());
+            mean += slope * (pull / precision + draw::standard_normal(rng) / precision.sqrt());
         }
-        basis.y.centre + basis.y.unit * (mean + sd * normal(rng))
+        basis.y.centre + basis.y.unit * (mean + sd * draw::standard_normal(rng))
     }
-}
-
-pub(super) fn normal(rng: &mut Stream) -> f64 {
-    rng.sample(StandardNormal)
 }
 
 type Draw = Arc<dyn Fn(&mut Stream) -> Curve + Send + Sync>;
@@ -78,7 +72,7 @@ impl Solution {
         spread: Option<(&'static str, Marginal)>,
         draw: impl Fn(&mut Stream) -> Curve + Send + Sync + 'static,
     ) -> Self {
-        let (size, unit) = (data.design.size(), data.basis.y.unit);
+        let (size, unit) = (data.form.size(), data.basis.y.unit);
         let mut quantities: Vec<_> = readouts.iter().cloned().map(Some).collect();
         let mut named: Vec<_> =
             readouts.iter().map(|readout| readout.name.clone()).zip(marginals).collect();
@@ -105,17 +99,17 @@ impl Solution {
 
 /// The result of [`Regression::fit`](super::Regression::fit).
 #[derive(Clone)]
-pub struct Fit {
+pub struct Fitted {
     posterior: Posterior,
     data: Arc<Data>,
     draw: Draw,
     curves: OnceLock<Vec<Curve>>,
 }
 
-impl Fit {
+impl Fitted {
     pub(super) fn new(Solution { mut posterior, draw }: Solution, data: Arc<Data>) -> Self {
         if data.rows().len() > 0 {
-            let observed = data.rows().map(|row| row[data.design.names.len()]).collect();
+            let observed = data.rows().map(|row| row[data.form.names.len()]).collect();
             let (data, draw) = (data.clone(), draw.clone());
             // The reported coefficients of a polynomial can cancel badly, so each replicate draws its own curve.
             posterior = posterior.with_replicates(observed, move |rng, _, emit| {
@@ -131,7 +125,7 @@ impl Fit {
         &self.posterior
     }
 
-    /// Returns the rows as they were given, or none if they were [not kept](super::Design::keep_rows).
+    /// Returns the rows as they were given, or none if they were [not kept](super::Form::keep_rows).
     pub fn rows(&self) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
         self.data.rows()
     }
@@ -152,8 +146,8 @@ impl Fit {
     }
 }
 
-impl fmt::Debug for Fit {
+impl fmt::Debug for Fitted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Fit").field("posterior", &self.posterior).finish_non_exhaustive()
+        f.debug_struct("Fitted").field("posterior", &self.posterior).finish_non_exhaustive()
     }
 }

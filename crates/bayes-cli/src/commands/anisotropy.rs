@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use bayes_core::{Detail, Level, Posterior, harmonics::direction};
-use bayes_models::anisotropy::{Anisotropy, Exposure, Pixel, brightness};
+use bayes_models::anisotropy::{self, Exposure, Pixel, brightness};
 
 use crate::{
     failure::{Failure, Outcome},
@@ -21,7 +21,7 @@ const EVENTS_SHOWN: usize = 3000;
 Examples:
   bayes anisotropy events.csv --longitude ra --latitude dec --exposure exposure.csv
   bayes anisotropy pixels.csv --longitude l --latitude b --counts positrons,electrons")]
-pub struct Arguments {
+pub struct Anisotropy {
     /// The table of events or pixels, or - for standard input
     file: PathBuf,
     /// The column of longitudes, in degrees
@@ -48,7 +48,7 @@ pub struct Arguments {
     options: Options,
 }
 
-impl Arguments {
+impl Anisotropy {
     pub fn run(self) -> Outcome {
         let run = self.options.start("anisotropy")?;
         let exposure = self
@@ -74,8 +74,10 @@ impl Arguments {
             Ok(())
         })?;
         let model = match exposure {
-            Some(exposure) => Anisotropy::of_events(events.iter().copied(), exposure)?,
-            None => Anisotropy::of_pixels(pixels),
+            Some(exposure) => {
+                anisotropy::Anisotropy::from_events(events.iter().copied(), exposure)?
+            }
+            None => anisotropy::Anisotropy::from_pixels(pixels),
         };
         let model = model.order(self.lmax);
         let results =

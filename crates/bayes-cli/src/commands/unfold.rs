@@ -16,7 +16,7 @@ use crate::{
 #[command(
     after_help = "Example:\n  bayes unfold observed.csv --counts events --response matrix.csv --smooth"
 )]
-pub struct Arguments {
+pub struct Unfold {
     /// The table of observed bins, or - for standard input
     file: PathBuf,
     /// A row for each observed bin and a column for each true bin; or rows of a true bin, an observed
@@ -39,7 +39,7 @@ pub struct Arguments {
     options: Options,
 }
 
-impl Arguments {
+impl Unfold {
     pub fn run(self) -> Outcome {
         let run = self.options.start("unfold")?;
         let [counts, background] = self.read_counts(&run)?;
@@ -55,7 +55,7 @@ impl Arguments {
         let model =
             model.smoothing(if self.smooth { Smoothing::Inferred } else { Smoothing::None });
         let results = run.analyse(|ask| {
-            Ok(model.clone().prior(&ask.prior())?.sampling(ask.sampling()).posterior()?)
+            Ok(model.clone().prior(ask.prior()).sampling(ask.sampling()).posterior()?)
         })?;
         results
             .picture(|posterior| Ok(self.spectrum(posterior)))?
