@@ -15,6 +15,9 @@ mod table;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    // A file that outgrows `ulimit -f` is then an error, which is reported and cleaned up after.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     match commands::parse().run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {

@@ -77,14 +77,12 @@ impl Classes {
     /// [`Error::Core`] if the area's integral fails.
     pub fn roc(&self, stakes: Stakes) -> Result<Roc, Error> {
         let (signal, background) = (&*self.signal, &*self.background);
-        let tie = |x: f64| if self.discrete { 0.5 * background.pdf(x) } else { 0.0 };
-        let Interval { low, high } = background.support();
-        let kinks = [low, background.quantile(0.5), high];
-        let kinks: Vec<f64> = kinks.into_iter().filter(|kink| kink.is_finite()).collect();
-        let higher = Marginal::shared(self.signal.clone())
-            .expectation(|x| (background.cdf(x) - tie(x)).max(0.0), &kinks)?
-            .min(1.0);
-        let signal_is_high = higher >= 0.5;
+        // The small side is computed directly, which keeps the digits of an area near one.
+        let guess = signal.quantile(0.5) >= background.quantile(0.5);
+        let (signal_is_high, misordered) = match self.misordered(guess)? {
+            chance if chance <= 0.5 => (guess, chance),
+            chance => (!guess, 1.0 - chance),
+        };
 
         let mut places = self.quantiles(BULK / 4);
         let step = f64::from(self.discrete);
@@ -108,8 +106,26 @@ impl Classes {
         Ok(Roc {
             signal_is_high,
             cuts: places.into_iter().map(cut).collect(),
-            auc: higher.max(1.0 - higher),
+            auc: (1.0 - misordered).min(1.0),
         })
+    }
+
+    /// The chance that a signal value lies on the wrong side of a background value, ties counting a
+    /// half. The narrower class is averaged over, since the other's tail is smooth across it.
+    fn misordered(&self, signal_is_high: bool) -> Result<f64, Error> {
+        let width = |law: &dyn Univariate| law.upper_quantile(0.1) - law.quantile(0.1);
+        let (narrow, wide, narrow_is_high) = if width(&*self.signal) <= width(&*self.background) {
+            (&self.signal, &*self.background, signal_is_high)
+        } else {
+            (&self.background, &*self.signal, !signal_is_high)
+        };
+        let beyond = |x: f64| if narrow_is_high { wide.sf(x) } else { wide.cdf(x) };
+        let chance =
+            |x: f64| if self.discrete { beyond(x).midpoint(beyond(x - 1.0)) } else { beyond(x) };
+        let Interval { low, high } = wide.support();
+        let kinks: Vec<f64> =
+            [low, wide.quantile(0.5), high].into_iter().filter(|x| x.is_finite()).collect();
+        Ok(Marginal::shared(narrow.clone()).expectation(chance, &kinks)?)
     }
 
     fn hull(&self) -> Interval {
@@ -163,15 +179,22 @@ impl Classes {
             let [signal, background] = ln_pdfs(x);
             (signal - background - ln_threshold).max(f64::NEG_INFINITY)
         };
-        // Far out, the difference of two huge logarithms is rounding, or both overflow.
+        // Far out, the difference of two huge logarithms is rounding, or one overflows. That tells
+        // which class leads only where the other has its mass.
+        let bulks = [&self.signal, &self.background].map(|law| {
+            let tail = logistic(-f64::from(BULK));
+            Interval::new(law.quantile(tail), law.upper_quantile(tail))
+        });
         let is_clear = |&x: &f64| {
             let [signal, background] = ln_pdfs(x);
-            let is_exact = |law: &dyn Univariate, ln_pdf: f64| {
-                ln_pdf.is_finite() || !law.support().contains(x)
+            let is_known = |law: &dyn Univariate, ln_pdf: f64, other: Interval| {
+                ln_pdf.is_finite()
+                    || !law.support().contains(x)
+                    || (ln_pdf < 0.0 && other.contains(x))
             };
             let size = signal.abs().min(background.abs());
-            is_exact(&*self.signal, signal)
-                && is_exact(&*self.background, background)
+            is_known(&*self.signal, signal, bulks[1])
+                && is_known(&*self.background, background, bulks[0])
                 && !(size > 1e3 && lead(x).abs() < NOISE * size)
         };
         let mut points: Vec<(f64, f64)> =
@@ -269,6 +292,25 @@ mod tests {
         let piece = overlap.accept(Stakes::new(0.4).unwrap()).pieces[0];
         assert!((piece.low - 2.0).abs() < 1e-14 && piece.high == 3.0);
         assert!((overlap.roc(Stakes::default()).unwrap().auc - 0.875).abs() < 1e-9);
+    }
+
+    #[test]
+    fn a_density_whose_logarithm_overflows_still_loses() {
+        for (signal, background) in
+            [("normal(1e6, 1)", "weibull(300, 1)"), ("normal(0, 1e300)", "normal(0, 1)")]
+        {
+            let accept = classes(signal, background).accept(Stakes::default());
+            assert!(accept.true_positive_rate > 0.999 && accept.false_positive_rate < 1e-9);
+        }
+    }
+
+    #[test]
+    fn the_area_is_found_for_classes_of_very_unequal_width() {
+        let auc =
+            |signal, background| classes(signal, background).roc(Stakes::default()).unwrap().auc;
+        assert!((auc("normal(0, 1e300)", "normal(0, 1)") - 0.5).abs() < 1e-9);
+        // The geometric count is 0 with probability 1e-9, and a tie counts a half.
+        assert!((auc("negative_binomial(1, 1e-9)", "poisson(0)") - (1.0 - 0.5e-9)).abs() < 1e-15);
     }
 
     proptest! {

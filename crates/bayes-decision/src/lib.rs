@@ -11,7 +11,7 @@ mod scores;
 mod stakes;
 
 pub use classes::{Acceptance, Classes};
-pub use discrepancy::{Discrepancy, Strength};
+pub use discrepancy::{Discrepancy, Strength, divergence, intrinsic_distance};
 pub use error::Error;
 pub use estimate::{Loss, bayes_action, risk};
 pub use evidence::{Average, BayesFactor, Evidence, ln_posterior_odds, model_probabilities};

@@ -1,6 +1,7 @@
 //! The empirical curve of labelled scores.
 
 use bayes_core::require;
+use rayon::prelude::*;
 
 use crate::{Cut, Error, Roc};
 
@@ -37,11 +38,11 @@ impl Scores {
                 )));
             }
             require::each(require::finite, "each score", scores)?;
-            scores.sort_unstable_by(|a, b| b.total_cmp(a));
+            scores.par_sort_unstable_by(|a, b| b.total_cmp(a));
         }
         let totals = [self.signal.len(), self.background.len()];
-        let mut cuts =
-            vec![Cut { at: f64::INFINITY, true_positive_rate: 0.0, false_positive_rate: 0.0 }];
+        let mut cuts = Vec::with_capacity(1 + totals[0] + totals[1]);
+        cuts.push(Cut { at: f64::INFINITY, true_positive_rate: 0.0, false_positive_rate: 0.0 });
         let (mut hits, mut alarms, mut half_pairs) = (0, 0, 0_u128);
         while let Some(at) = [self.signal.get(hits), self.background.get(alarms)]
             .into_iter()
@@ -60,6 +61,7 @@ impl Scores {
                 false_positive_rate: alarms as f64 / totals[1] as f64,
             });
         }
+        cuts.shrink_to_fit();
         Ok(Roc {
             signal_is_high: true,
             cuts,
@@ -80,6 +82,13 @@ mod tests {
             Scores { signal: vec![], background: vec![1.0] }.roc(),
             Err(Error::Input(_))
         ));
+    }
+
+    #[test]
+    fn a_threshold_that_overflows_takes_the_cut_with_no_false_alarm() {
+        let stakes = crate::Stakes::new(1e-300).unwrap().loss_ratio(1e300).unwrap();
+        let roc = Scores { signal: vec![1.0, 3.0], background: vec![2.0] }.roc().unwrap();
+        assert_eq!(roc.bayes_cut(stakes).at, 3.0);
     }
 
     proptest! {

@@ -25,6 +25,8 @@ pub struct Draws {
     pub(crate) statistics: Vec<String>,
     /// How many of the last quantities are functions of the others, and so may be constant.
     pub(crate) derived: usize,
+    /// Whether they come from files, which do not say what is derived.
+    pub(crate) is_foreign: bool,
     /// The range of each quantity, as far as it is known.
     pub(crate) supports: Vec<Interval>,
     rows: Vec<Vec<f64>>,
@@ -144,6 +146,7 @@ impl Draws {
         let (values, noted) = (self.gather(places.iter().copied()), self.sampler_columns());
         let support = |&at: &usize| self.supports.get(at).copied().unwrap_or(Interval::REAL);
         Ok(Self {
+            is_foreign: self.is_foreign,
             supports: places.iter().map(support).collect(),
             ..Self::from_parts(names, values.view(), Some((&self.statistics, noted.view())))?
         })
@@ -159,7 +162,8 @@ impl Draws {
     }
 
     /// Requires that no quantity is constant or stuck, that every R̂ is below 1.01, and that every
-    /// bulk and tail effective sample size reaches `ess`. Vehtari et al. (2021) advise 400.
+    /// bulk and tail effective sample size reaches `ess`. Vehtari et al. (2021) advise 400. A
+    /// derived quantity may be constant, as may any in files whose other quantities move.
     ///
     /// # Errors
     ///

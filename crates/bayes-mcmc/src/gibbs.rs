@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::{
     Checkpoint, Draws, Error, Kernel, Place, Sampler, Stepper,
     density::{Density, Incident},
-    kernel::Ending,
+    kernel::{Ending, accepts},
     run::{Chain, Log, Monitor, Order, Scheme},
     stepper,
 };
@@ -17,6 +17,8 @@ use crate::{
 type Start<'a, S> = Box<dyn Fn(&mut Stream) -> S + Send + Sync + 'a>;
 type Record<'a, S> = Box<dyn Fn(&S, &mut [f64]) + Send + Sync + 'a>;
 type Draw<'a, S> = Box<dyn Fn(&mut S, &mut Stream) + Send + Sync + 'a>;
+/// Tells whether the density could be evaluated.
+type Propose<'a, S> = Box<dyn Fn(&mut S, &mut Stream) -> bool + Send + Sync + 'a>;
 type Select<'a, S> = Box<dyn Fn(&mut S) -> &mut [f64] + Send + Sync + 'a>;
 type Evaluate<'a, S> = dyn Fn(&S, &[f64], Option<&mut [f64]>) -> f64 + Send + Sync + 'a;
 
@@ -52,6 +54,7 @@ pub struct Gibbs<'a, S> {
 
 enum Update<'a, S> {
     Draw(Draw<'a, S>),
+    Propose(Propose<'a, S>),
     Block(Block<'a, S>),
 }
 
@@ -89,6 +92,46 @@ impl<'a, S: Send> Gibbs<'a, S> {
             evaluate,
             has_gradient: false,
         })
+    }
+
+    /// Adds a Metropolis–Hastings update with a proposal of your own, which may be discrete.
+    /// `propose` returns a new state and ln q(old | new) − ln q(new | old). `ln_density` is that of
+    /// a whole state: −∞ rejects it, and NaN fails the run.
+    ///
+    /// ```
+    /// use bayes_mcmc::Gibbs;
+    /// use rand::RngExt;
+    ///
+    /// // Sides 1 to 6 in proportion to their number, from steps that go up twice as often as down.
+    /// let draws = Gibbs::new(|rng| rng.random_range(1..=6))
+    ///     .hastings(
+    ///         |&side, rng| match rng.random_ratio(2, 3) {
+    ///             true => (side + 1, 0.5_f64.ln()),
+    ///             false => (side - 1, 2.0_f64.ln()),
+    ///         },
+    ///         |&side: &i32| f64::from(if side <= 6 { side } else { 0 }).ln(),
+    ///     )
+    ///     .record(["side"], |&side, out| out[0] = side.into())
+    ///     .sampler()
+    ///     .run()?;
+    /// let side = &draws.diagnostics().summaries[0];
+    /// assert!((side.mean - 91.0 / 21.0).abs() < 4.0 * side.mcse);
+    /// # Ok::<(), bayes_mcmc::Error>(())
+    /// ```
+    pub fn hastings(
+        mut self,
+        propose: impl Fn(&S, &mut Stream) -> (S, f64) + Send + Sync + 'a,
+        ln_density: impl Fn(&S) -> f64 + Send + Sync + 'a,
+    ) -> Self {
+        self.updates.push(Update::Propose(Box::new(move |state, rng| {
+            let (proposed, ln_bias) = propose(state, rng);
+            let (from, to) = (ln_density(state), ln_density(&proposed));
+            if accepts(to - from + ln_bias, &mut 0.0, rng) {
+                *state = proposed;
+            }
+            from < f64::INFINITY && to < f64::INFINITY && !ln_bias.is_nan()
+        })));
+        self
     }
 
     /// Adds an update by any kernel. As for [`metropolis`](Self::metropolis), but `ln_density` also
@@ -136,7 +179,7 @@ impl<'a, S: Send> Gibbs<'a, S> {
     fn blocks(&self) -> impl Iterator<Item = &Block<'a, S>> {
         self.updates.iter().filter_map(|update| match update {
             Update::Block(block) => Some(block),
-            Update::Draw(_) => None,
+            Update::Draw(_) | Update::Propose(_) => None,
         })
     }
 
@@ -146,6 +189,12 @@ impl<'a, S: Send> Gibbs<'a, S> {
         for update in &self.updates {
             match update {
                 Update::Draw(draw) => draw(&mut chain.state, &mut chain.rng),
+                Update::Propose(propose) => {
+                    if !propose(&mut chain.state, &mut chain.rng) {
+                        let reason = "its logarithm, or the proposal's, is NaN or infinite".into();
+                        chain.log.incident.get_or_insert(Incident { position: Vec::new(), reason });
+                    }
+                }
                 Update::Block(block) => {
                     diverged |=
                         block.advance(steppers.next().expect("one for each block"), chain, x);

@@ -3,7 +3,7 @@
 use bayes_core::{Convergence, Interval, Marginal, Method, Posterior, PriorLabel};
 use rayon::prelude::*;
 
-use crate::{Draws, Error, Problem, Summary};
+use crate::{Draws, Error, Problem, Summary, run::require_room};
 
 impl Draws {
     /// Takes the chains of a sampled posterior, with the sampler's columns, or makes `count`
@@ -11,9 +11,12 @@ impl Draws {
     ///
     /// # Errors
     ///
-    /// [`Error::Core`] if the posterior has no joint draws.
+    /// [`Error::Core`] if the posterior has no joint draws, or they would not fit in memory.
     pub fn from_posterior(posterior: &Posterior, count: usize, seed: u64) -> Result<Self, Error> {
-        let names = posterior.quantities().map(|(name, _)| name.into()).collect();
+        let names: Vec<String> = posterior.quantities().map(|(name, _)| name.into()).collect();
+        if posterior.chains().is_none() {
+            require_room("the number of draws", count as f64, names.len())?;
+        }
         let values = posterior.draws(count, seed)?;
         Self::from_parts(names, values.view(), posterior.sampler_columns())
     }

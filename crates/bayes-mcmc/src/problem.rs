@@ -84,6 +84,9 @@ pub enum Problem {
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.is_empty() {
+            return f.write_str("one of the states");
+        }
         let short = |x: f64| format!("{x:.5e}").parse().unwrap_or(x);
         let values = self.0.iter().map(|(name, x)| format!("{name} = {:?}", short(*x)));
         write!(f, "({})", abridged(values, 10, ", "))

@@ -12,6 +12,7 @@ mod geometry;
 mod integrate;
 pub mod invariance;
 mod kind;
+mod large_sample;
 pub mod matching;
 mod numeric;
 mod recipe;
@@ -25,9 +26,10 @@ pub use derived::{Derived, Route};
 pub use error::Error;
 pub use estimate::Estimate;
 pub use kind::Kind;
+pub use large_sample::{data_translated, normal_approximation};
 pub use numeric::Numeric;
 pub use recipe::Recipe;
-pub use reparametrise::{Map, Reparametrised, data_translated};
+pub use reparametrise::{Map, Reparametrised};
 pub use tilt::Expectation;
 
 /// Returns the reference prior of a model without covariates, for its parameters in their order of

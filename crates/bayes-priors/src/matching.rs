@@ -26,7 +26,7 @@ use bayes_core::{
     Interval,
     model::{self, Design, Likelihood, Prior},
     quadrature::Quadrature,
-    random,
+    random, require,
 };
 use nalgebra::DVector;
 use rayon::prelude::*;
@@ -116,6 +116,34 @@ pub fn posterior_ranks(
     (0..experiments as u64).into_par_iter().map(one).collect::<Vec<_>>().into_iter().collect()
 }
 
+/// Returns ln π(`theta`) for the matching prior that equals `exp(ln_given)` wherever the first
+/// parameter is `surface`. Any positive function will do, so there are many matching priors; a
+/// [`Recipe`](crate::Recipe) starts from the reference prior.
+///
+/// # Errors
+///
+/// [`Error::Unsupported`] unless each parameter has its own range; [`Error::Model`] for a point or a
+/// surface outside the space, a characteristic that leaves it, or a function that is not finite.
+pub fn from_surface(
+    design: &Design,
+    surface: f64,
+    ln_given: impl Fn(&[f64]) -> f64,
+    theta: &[f64],
+) -> Result<Estimate, Error> {
+    if !design.space().is_box() || theta.is_empty() {
+        return Err(Error::Unsupported("there must be parameters, each with its own range".into()));
+    }
+    let geometry = Geometry::new(design);
+    let (u, start) =
+        (geometry.coordinates(theta)?, geometry.coordinates(&with(theta, 0, surface))?);
+    let ln_given = |end: &[f64]| {
+        let ln =
+            require::finite("the logarithm of the given function", ln_given(&geometry.theta(end)))?;
+        Ok((ln + geometry.ln_jacobian(end)).into())
+    };
+    Ok(carry(&geometry, &u, start[0], false, ln_given)? - geometry.ln_jacobian(&u).into())
+}
+
 /// Keeps the reference prior if it matches, and otherwise carries it along the characteristics from
 /// the surface on which the first parameter has its central value.
 pub(crate) fn construct<'m>(
@@ -138,17 +166,28 @@ pub(crate) fn construct<'m>(
     let is_orthogonal = grid.iter().all(is_orthogonal);
     let surface = reference[0].centre()[geometry.derived[0]];
     let exact = problem.exact(move |geometry, u| {
-        let (end, spread) = match is_orthogonal {
-            true => (with(u, geometry.derived[0], surface), Estimate::default()),
-            false => characteristic(geometry, u, surface)?,
-        };
-        let at_end =
-            reference.iter().map(|factor| factor.exact(&end)).sum::<Result<Estimate, _>>()?;
-        // π/√h is conserved, as the density of a fluid is, by the flow along the characteristics.
-        Ok(at_end - geometry.ln_roots(&end, 0)?[0] + spread + geometry.ln_roots(u, 0)?[0])
+        let ln_reference = |end: &[f64]| reference.iter().map(|factor| factor.exact(end)).sum();
+        carry(geometry, u, surface, is_orthogonal, ln_reference)
     });
     let route = if route.is_anchored() { Route::AnchoredMatching } else { Route::Characteristics };
     Ok((route, vec![problem.joint_factor(centre, exact)?]))
+}
+
+/// The matching prior at `u` that is `ln_given` where the first coordinate is `surface`. Both are
+/// densities in unconstrained coordinates.
+fn carry(
+    geometry: &Geometry,
+    u: &[f64],
+    surface: f64,
+    is_orthogonal: bool,
+    ln_given: impl Fn(&[f64]) -> Result<Estimate, model::Error>,
+) -> Result<Estimate, model::Error> {
+    let (end, spread) = match is_orthogonal {
+        true => (with(u, geometry.derived[0], surface), Estimate::default()),
+        false => characteristic(geometry, u, surface)?,
+    };
+    // π/√h is conserved, as the density of a fluid is, by the flow along the characteristics.
+    Ok(ln_given(&end)? - geometry.ln_roots(&end, 0)?[0] + spread + geometry.ln_roots(u, 0)?[0])
 }
 
 /// The direction of η at one point, over the derived coordinates.

@@ -3,15 +3,11 @@
 use bayes_core::{
     Interval, PriorLabel, Space,
     autodiff::{Dual, Real},
-    model::{self, Design, Mass, Prior},
-    quadrature::Quadrature,
+    model::{self, Mass, Prior},
 };
 use nalgebra::DMatrix;
 
-use crate::{
-    Error,
-    geometry::{unconstrained, with_differences},
-};
+use crate::geometry::with_differences;
 
 /// A smooth function from one set of parameters to another.
 pub trait Map: Send + Sync {
@@ -79,44 +75,6 @@ impl<P: Prior, M: Map> Prior for Reparametrised<P, M> {
                 .into();
         label
     }
-}
-
-/// Returns φ(`theta`) − φ(`base`) for φ = ∫√F dθ, in a model of one parameter.
-///
-/// In φ the likelihood has unit width wherever the data put it, so that they only translate it, and
-/// Jeffreys' prior is flat.
-///
-/// ```
-/// use bayes_core::{Space, dist::Family, equations, model::{Data, Design, Term}};
-///
-/// equations!(Count, Space::new().positive("mean"), [Term::family("n", Family::Poisson)], |_, _, theta| [theta[0]]);
-///
-/// // For a count, φ = 2√mean.
-/// let distance = bayes_priors::data_translated(&Design::new(&Count, Data::new())?, 9.0, 1.0)?;
-/// assert!((distance - 4.0).abs() < 1e-8);
-/// # Ok::<(), bayes_priors::Error>(())
-/// ```
-///
-/// # Errors
-///
-/// [`Error::NotRegular`]; [`Error::Model`] for a model of more parameters, a point outside the space,
-/// or a model that fails between the two points.
-pub fn data_translated(design: &Design, theta: f64, base: f64) -> Result<f64, Error> {
-    for end in [theta, base] {
-        unconstrained(design.space(), &[end])?;
-        if !design.is_regular(&[end], 0)? {
-            return Err(Error::NotRegular { parameter: design.space().names()[0].clone() });
-        }
-    }
-    if theta == base {
-        return Ok(0.0);
-    }
-    let between = Quadrature::over(Interval::new(theta.min(base), theta.max(base)));
-    let ln_root =
-        |x: f64| design.information(&[x]).map_or(f64::NAN, |information| information.ln_root(0));
-    let length =
-        between.near(theta.midpoint(base), 0.25 * (theta - base).abs()).ln_integral(ln_root)?.exp();
-    Ok(length.copysign(theta - base))
 }
 
 /// Returns ln |det ∂f/∂x| at `point`.

@@ -32,6 +32,9 @@
     const saved = new DOMParser().parseFromString(file, "image/svg+xml");
     if (!saved.querySelector("parsererror") && saved.querySelector("svg path")) found.saved += 1;
   }
+  found.scrolling = [...document.querySelectorAll(".table")]
+    .filter((table) => table.scrollWidth > table.clientWidth)
+    .map((table) => table.querySelector("th").textContent);
   found.foreign = [...document.querySelectorAll("[src], [href], [onerror]")].map((element) => element.tagName);
   document.body.appendChild(document.createElement("output")).textContent = JSON.stringify(found);
 })();

@@ -24,7 +24,8 @@ const KINDS: &[(&str, &str, u64)] = &[
     ("sky", "anisotropy rows.csv --longitude lon --latitude lat --exposure uniform", 5),
     ("model", "model rate.toml", 1),
     ("prior", "prior rate.toml", 1),
-    ("coverage", "coverage rate.toml --true rate=2 --experiments 20", 1),
+    ("coverage", "coverage rate.toml --true rate=0.123456 --size 900 --experiments 20", 1),
+    ("evidence", "evidence narrow.toml wide.toml", 1),
     ("roc", "roc --signal normal(2.8,0.3) --background normal(3.7,0.4)", 1),
 ];
 
@@ -36,14 +37,13 @@ pub fn run(checks: &mut Checks) -> Outcome {
         .into_iter()
         .find(|name| Command::new(name).arg("--version").output().is_ok())
         .ok_or("this suite needs Chromium: apt-get install chromium")?;
-    let scratch = tempfile::tempdir()?;
+    let (bayes, scratch) = (workspace::build_bayes()?, tempfile::tempdir()?);
     let folder = scratch.path();
     write_data(folder)?;
     for &(kind, arguments, least) in KINDS {
-        let mut bayes =
-            workspace::cargo(&["run", "--quiet", "--package", "bayes-cli", "--manifest-path"]);
-        bayes.arg(workspace::root().join("Cargo.toml")).arg("--").current_dir(folder);
-        let output = bayes.args(arguments.split(' ')).args(["--report", "report.html"]).output()?;
+        let mut command = Command::new(&bayes);
+        command.current_dir(folder).args(arguments.split(' ')).args(["--report", "report.html"]);
+        let output = command.output()?;
         if !output.status.success() {
             return Err(
                 format!("bayes {arguments}: {}", String::from_utf8_lossy(&output.stderr)).into()
@@ -58,6 +58,7 @@ pub fn run(checks: &mut Checks) -> Outcome {
             ("outside", "all text lies inside its plot"),
             ("overlapping", "no text covers other text"),
             ("repeated", "neighbouring ticks differ"),
+            ("scrolling", "no table scrolls sideways"),
             ("broken", "no path holds NaN"),
             ("foreign", "nothing is loaded, and labels stay text"),
         ] {
@@ -88,6 +89,9 @@ fn write_data(folder: &Path) -> Outcome {
     fs::write(folder.join("rows.csv"), rows)?;
     let model = "parameters.rate.min = 0\nobservations.n = 'poisson(rate)'\ndata.n = [3, 5]";
     fs::write(folder.join("rate.toml"), model)?;
+    for (name, prior) in [("narrow.toml", "gamma(40, 10)"), ("wide.toml", "gamma(1, 0.1)")] {
+        fs::write(folder.join(name), format!("parameters.rate.prior = '{prior}'\n{model}"))?;
+    }
     fs::write(
         folder.join("bins.csv"),
         format!("bin,passed,total\nlow,3,400\n{MARKUP},80,150\nhigh,40,40\n"),
@@ -102,11 +106,13 @@ fn probe(browser: &str, folder: &Path) -> Outcome<Value> {
         &page,
         report.replace("</body>", &format!("<script id=probe>{PROBE}</script></body>")),
     )?;
+    // A browser that finds its profile still held by the last one exits with no output.
+    let profile = tempfile::tempdir_in(folder)?;
     // Chromium's sandbox cannot start as root, as in most containers; the page is our own.
     let output = Command::new(browser)
         .args(["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"])
-        .args(["--window-size=1100,900", "--dump-dom"])
-        .arg(format!("--user-data-dir={}", folder.join("profile").display()))
+        .args(["--disable-dev-shm-usage", "--window-size=1000,900", "--dump-dom"])
+        .arg(format!("--user-data-dir={}", profile.path().display()))
         .arg(page)
         .output()?;
     let document = String::from_utf8(output.stdout)?;

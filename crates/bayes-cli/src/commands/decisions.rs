@@ -7,7 +7,7 @@ use bayes_core::{
     dist::{Named, parse_number},
 };
 use bayes_decision::{Classes, Cut, LossTable, Scores, Stakes};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     failure::{Failure, Outcome, failure_from},
@@ -18,20 +18,8 @@ use crate::{
 
 failure_from!(bayes_decision::Error);
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    Decide(Decide),
-    Roc(Roc),
-}
-
-impl Command {
-    pub fn run(self) -> Outcome {
-        match self {
-            Self::Decide(command) => command.run(),
-            Self::Roc(command) => command.run(),
-        }
-    }
-}
+/// The most cuts of a curve that are plotted, and given in JSON.
+const CURVE_POINTS: usize = 1000;
 
 /// The action of least expected loss
 #[derive(clap::Args)]
@@ -47,7 +35,7 @@ pub struct Decide {
 }
 
 impl Decide {
-    fn run(self) -> Outcome {
+    pub fn run(self) -> Outcome {
         let session = self.common.start("decide")?;
         let table = session.table(&self.file)?;
         let fields: Vec<_> = table
@@ -109,7 +97,7 @@ pub struct Roc {
 }
 
 impl Roc {
-    fn run(self) -> Outcome {
+    pub fn run(self) -> Outcome {
         let session = self.common.start("roc")?;
         let stakes = Stakes::new(self.signal_fraction)?.loss_ratio(self.loss_ratio)?;
         let mut document = Document::default();
@@ -137,19 +125,22 @@ impl Roc {
             let rates = [true_positive_rate, false_positive_rate]
                 .map(|rate| Cell::number(rate, share(rate)));
             sheet.push([name.into(), Cell::number(at, place(at))].into_iter().chain(rates));
-            let rates = json!({"at": at, "true_positive_rate": true_positive_rate, "false_positive_rate": false_positive_rate});
-            document = document.key(key, rates);
+            document = document.key(key, entry(&cut));
         }
+        let curve = roc.thinned(CURVE_POINTS);
         let point = |cut: &Cut| [cut.false_positive_rate, cut.true_positive_rate];
         let dot = |cut: Cut| {
             Mark::Points(vec![Point::new(cut.false_positive_rate, cut.true_positive_rate)])
         };
         let chart = Chart::new("ROC curve", "false positive rate", "true positive rate")
             .with("chance", Mark::Guide(vec![[0.0, 0.0], [1.0, 1.0]]))
-            .with("a single cut", Mark::Line(roc.cuts.iter().map(point).collect()))
+            .with("a single cut", Mark::Line(curve.iter().map(point).collect()))
             .with("Youden", dot(youden))
             .with("Bayes", dot(bayes));
-        let document = document.key("signal_is_high", roc.signal_is_high).key("auc", roc.auc);
+        let document = document
+            .key("signal_is_high", roc.signal_is_high)
+            .key("auc", roc.auc)
+            .key("curve", curve.iter().map(entry).collect::<Vec<_>>());
         session.print(
             document.fact("area under the curve", share(roc.auc)).table(sheet).picture(chart),
         )
@@ -182,6 +173,10 @@ impl Roc {
         };
         Ok(Scores { signal: classes.swap_remove(at), background: classes.concat() })
     }
+}
+
+fn entry(&Cut { at, true_positive_rate, false_positive_rate, .. }: &Cut) -> Value {
+    json!({"at": at, "true_positive_rate": true_positive_rate, "false_positive_rate": false_positive_rate})
 }
 
 fn share(rate: f64) -> String {

@@ -42,8 +42,17 @@ impl Diagnose {
         let verdict = draws.check(LEAST_ESS);
         let judged =
             if verdict.is_ok() { "which have converged" } else { "which cannot be trusted" };
+        // The verdict names any quantity that is not finite, and the table shows the others.
+        let finite =
+            draws.diagnostics().summaries.iter().filter(|summary| summary.mean.is_finite());
+        let finite: Vec<&str> = finite.map(|summary| summary.name.as_str()).collect();
+        let shown = match finite.len() {
+            0 => return Ok(verdict?),
+            count if count < draws.names().len() => &draws.select(finite)?,
+            _ => &draws,
+        };
         // Chains do not record their prior, and one with no name is not shown.
-        let results = run.analyse(|_| Ok(draws.posterior(PriorLabel::improper("", ""))?))?;
+        let results = run.analyse(|_| Ok(shown.posterior(PriorLabel::improper("", ""))?))?;
         results.headline(|_, _| Some(format!("{size}, {judged}."))).print()?;
         Ok(verdict?)
     }

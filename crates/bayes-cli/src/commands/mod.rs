@@ -43,8 +43,8 @@ pub enum Command {
     Model(model::Command),
     #[command(flatten)]
     Evidence(evidence::Command),
-    #[command(flatten)]
-    Decisions(decisions::Command),
+    Decide(decisions::Decide),
+    Roc(decisions::Roc),
     Diagnose(diagnose::Diagnose),
     /// Print a script that makes a shell complete commands and options
     #[command(after_help = "Example:\n  source <(bayes completions bash)")]
@@ -81,7 +81,8 @@ impl Command {
             Self::Anisotropy(command) => command.run(),
             Self::Model(command) => command.run(),
             Self::Evidence(command) => command.run(),
-            Self::Decisions(command) => command.run(),
+            Self::Decide(command) => command.run(),
+            Self::Roc(command) => command.run(),
             Self::Diagnose(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

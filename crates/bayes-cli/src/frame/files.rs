@@ -5,7 +5,7 @@ use std::{
     sync::{Mutex, Once},
 };
 
-use bayes_core::files::Staged;
+use bayes_core::files::{self, Staged};
 
 use crate::{
     failure::{Failure, Outcome},
@@ -40,6 +40,11 @@ pub fn spare_inputs(path: &Path, inputs: &Inputs) -> Outcome {
         ))),
         None => Ok(()),
     }
+}
+
+/// Refuses a `path` that could not be written, before any long work is spent.
+pub fn require_writable(path: &Path) -> Outcome {
+    files::require_writable(path).map_err(|error| Failure::file(path.display(), error))
 }
 
 /// Replaces each file by its text, and none unless all can be written.

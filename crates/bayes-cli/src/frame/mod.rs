@@ -16,11 +16,13 @@ mod batch;
 mod files;
 mod options;
 mod progress;
+mod results;
 mod run;
 mod session;
 
 pub use batch::{Batch, Number, Wanted};
 pub use options::{Common, Levels, Options, Predict, PredictAt, Randomness, Tests};
 pub use progress::Bar;
-pub use run::{Ask, Results, Run};
+pub use results::Results;
+pub use run::{Ask, Run};
 pub use session::Session;

@@ -1,39 +1,43 @@
 //! One run of an analysis: a posterior under each prior, then their summaries.
 
 use std::{
-    io::{self, IsTerminal},
     ops::Deref,
     path::Path,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use bayes_core::{Hypothesis, Level, Posterior, random::DEFAULT_SEED};
-use bayes_mcmc::Draws;
+use bayes_core::{Fault, Hypothesis, Level, Posterior, random::DEFAULT_SEED};
 use bayes_models::{PriorChoice, Sampling};
 
-use super::{Levels, Options, Randomness, Session, Tests, files, options::Predict};
+use super::{
+    Levels, Options, Randomness, Results, Session, Tests, files, options::Predict, results::STEM,
+};
 use crate::{
     failure::{Failure, Outcome},
-    output::{self, Format, Record, Records},
-    picture::Picture,
-    report,
+    output::{Record, digits},
 };
+
+/// The most effective draws that a level asks for by itself, which is enough for 4σ.
+const MOST_FOR_A_LEVEL: f64 = 400_000.0;
 
 /// A running analysis. It opens files as a [`Session`] does.
 pub struct Run<'a> {
     session: Session<'a>,
-    priors: &'a [PriorChoice],
-    levels: &'a [Level],
+    pub(super) priors: &'a [PriorChoice],
+    pub(super) levels: &'a [Level],
     tests: &'a [Hypothesis],
     predict: bool,
     check: bool,
-    randomness: Option<Randomness>,
+    pub(super) randomness: Option<Randomness>,
     pub(super) draws: Option<&'a Path>,
 }
 
 impl<P: Predict> Options<P> {
     /// Starts the analysis whose results are headed `analysis`.
     pub fn start(&self, analysis: &'static str) -> Outcome<Run<'_>> {
+        if let Some(folder) = &self.draws {
+            files::require_writable(&folder.join(format!("{STEM}_1.csv")))?;
+        }
         Ok(Run {
             priors: &self.priors,
             predict: self.predict.is_given(),
@@ -80,9 +84,12 @@ impl Ask<'_> {
         self.run.predict
     }
 
-    /// Returns `--seed` and `--ess`, with a progress bar.
+    /// Returns `--seed` and `--ess`, raised if the levels need more draws, with a progress bar.
     pub fn sampling(&self) -> Sampling {
-        self.run.randomness().sampling()
+        let sampling = self.run.randomness().sampling();
+        let needs = self.run.levels.iter().map(|level| level.least_draws());
+        let ess = needs.filter(|&need| need <= MOST_FOR_A_LEVEL).fold(sampling.ess, f64::max);
+        Sampling { ess, ..sampling }
     }
 
     fn refuse_unseen(&self) -> Outcome {
@@ -125,7 +132,7 @@ impl<'a> Run<'a> {
         !self.tests.is_empty()
     }
 
-    fn randomness(&self) -> Randomness {
+    pub(super) fn randomness(&self) -> Randomness {
         self.randomness.unwrap_or(Randomness { seed: DEFAULT_SEED, ess: 0 })
     }
 
@@ -134,13 +141,9 @@ impl<'a> Run<'a> {
         &self,
         mut analysis: impl FnMut(&Ask) -> Outcome<Posterior>,
     ) -> Outcome<Results<'_>> {
-        let mut results = self.results(Vec::new());
-        for prior in self.priors() {
-            let (posterior, record) = self.analyse_one(prior, &mut analysis)?;
-            results.posteriors.push(posterior);
-            results.records.push(record);
-        }
-        Ok(results)
+        let each = self.priors().map(|prior| self.analyse_one(prior, &mut analysis));
+        let (posteriors, records) = each.collect::<Outcome<(Vec<_>, Vec<_>)>>()?;
+        Ok(Results { posteriors, ..self.results(records) })
     }
 
     pub(super) fn results(&self, records: Vec<Record>) -> Results<'_> {
@@ -169,100 +172,38 @@ impl<'a> Run<'a> {
         let mut record = Record::of(&posterior, self.levels)?;
         record.tests =
             self.tests.iter().map(|test| posterior.test(test)).collect::<Result<_, _>>()?;
+        self.judge_draws(&posterior, &mut record)?;
         if self.check {
             let checks = posterior.checks(self.randomness().seed);
             record.checks = checks.map_err(|error| Failure::from(error).at("--check"))?;
         }
         Ok((posterior, record))
     }
-}
 
-/// The results of a run, ready to print.
-#[must_use]
-pub struct Results<'a> {
-    run: &'a Run<'a>,
-    /// One for each prior; none for a batch.
-    posteriors: Vec<Posterior>,
-    records: Vec<Record>,
-    /// The name of the column that labels a batch's rows.
-    pub(super) label: Option<String>,
-    pictures: Vec<Picture>,
-    headlines: Vec<String>,
-}
-
-impl Results<'_> {
-    /// Adds a picture of the first prior's posterior. `draw` is called only if pictures are wanted,
-    /// and never for a batch.
-    pub fn picture<P: Into<Picture>>(
-        mut self,
-        draw: impl FnOnce(&Posterior) -> Outcome<P>,
-    ) -> Outcome<Self> {
-        if let Some(posterior) = self.posteriors.first().filter(|_| self.run.wants_pictures()) {
-            self.pictures.push(draw(posterior)?.into());
+    /// Refuses intervals that lie beyond the reach of the draws, or only warns if no more can be made.
+    fn judge_draws(&self, posterior: &Posterior, record: &mut Record) -> Outcome {
+        for test in record.tests.iter().filter(|test| !test.is_resolved) {
+            record.warnings.push(format!(
+                "under 10 effective draws lie on one side of {}, so the smaller probability is known \
+                 only to be small, and its sigma is not to be quoted",
+                test.hypothesis
+            ));
         }
-        Ok(self)
-    }
-
-    /// Leads the text with a sentence on each posterior for which `write` has one. It also gets the
-    /// levels.
-    pub fn headline(mut self, write: impl Fn(&Posterior, &[Level]) -> Option<String>) -> Self {
-        let levels = self.run.levels;
-        self.headlines
-            .extend(self.posteriors.iter().filter_map(|posterior| write(posterior, levels)));
-        self
-    }
-
-    /// Writes the files that were asked for, and then prints the results.
-    pub fn print(self) -> Outcome {
-        let run = self.run;
-        run.refuse_idle_table_options()?;
-        let log = run.log().clone();
-        let records = Records {
-            analysis: run.analysis,
-            levels: run.levels,
-            records: &self.records,
-            priors: run.priors.len().max(1),
-            label: self.label.as_deref(),
-            log: &log,
-        };
-        if let Some(folder) = run.draws {
-            self.write_draws(folder)?;
+        let unresolved = self.levels.iter().find_map(|&level| {
+            Some((level, posterior.quantities().find(|it| !it.1.resolves(level))?.0))
+        });
+        let Some((level, name)) = unresolved else { return Ok(()) };
+        let need = digits::significant(level.least_draws(), 2);
+        let cause = format!(
+            "`{name}` has too few effective draws for {level} intervals, which need {need}"
+        );
+        if self.randomness.is_some() {
+            return Err(Failure::new(
+                Fault::Untrustworthy,
+                format!("{cause}; raise --ess, or lower --level"),
+            ));
         }
-        if run.wants_pictures() {
-            let mut document =
-                records.to_document(&self.headlines, &[]).warnings(records.warnings());
-            document.pictures.clone_from(&self.pictures);
-            let sections = report::sections(&records, &self.posteriors, run.randomness().seed);
-            run.write_report(&document, sections, run.randomness.map(|it| it.seed))?;
-        }
-        output::print(match run.common.format {
-            Format::Text => {
-                let plotted = if io::stdout().is_terminal() { &self.posteriors[..] } else { &[] };
-                vec![records.to_document(&self.headlines, plotted).to_text().into_bytes()]
-            }
-            Format::Json => records.to_json(),
-            Format::Csv => records.to_csv(),
-        })?;
-        output::print_warnings(&records.warnings());
-        Ok(())
-    }
-
-    /// Writes the draws under each prior: into `folder`, or if there are several into one of its own.
-    fn write_draws(&self, folder: &Path) -> Outcome {
-        const STEM: &str = "chain";
-        let Randomness { seed, ess } = self.run.randomness();
-        for (number, posterior) in (1..).zip(&self.posteriors) {
-            let own = folder.join(format!("{number}-{}", posterior.prior().name));
-            let folder = if self.posteriors.len() > 1 { &own } else { folder };
-            let draws = Draws::from_posterior(posterior, ess as usize, seed);
-            let draws = draws.map_err(|error| Failure::from(error).at("--draws"))?;
-            for entry in folder.read_dir().into_iter().flatten().flatten() {
-                if entry.file_name().to_string_lossy().starts_with(&format!("{STEM}_")) {
-                    files::spare_inputs(&entry.path(), self.run)?;
-                }
-            }
-            files::uninterrupted(|| draws.write_stan_csv(folder, STEM))?;
-        }
+        record.warnings.push(cause);
         Ok(())
     }
 }

@@ -31,6 +31,8 @@ impl Common {
                 )));
             }
         }
+        let plot = self.plots.as_ref().map(|folder| folder.join("01.svg"));
+        self.report.iter().chain(&plot).try_for_each(|path| files::require_writable(path))?;
         if let Some(threads) = self.threads {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
             pool.build_global().map_err(|error| Failure::input(error).at("--threads"))?;
@@ -68,6 +70,12 @@ impl Session<'_> {
         output::print([bytes])?;
         output::print_warnings(&document.warnings);
         Ok(())
+    }
+
+    /// Refuses a `path` that [`write_file`](Self::write_file) would, before any long work is spent.
+    pub fn require_writable(&self, path: &Path) -> Outcome {
+        files::spare_inputs(path, self)?;
+        files::require_writable(path)
     }
 
     /// Writes a file whole or not at all, unless it is an input.

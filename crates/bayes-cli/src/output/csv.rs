@@ -5,27 +5,32 @@ use bayes_core::Detail;
 use super::{Cell, Record, Records, record::Quantity};
 
 /// Writes rows of cells.
-pub fn write(rows: impl IntoIterator<Item = Vec<Cell>>) -> Vec<u8> {
+pub fn write(rows: impl IntoIterator<Item: IntoIterator<Item = Cell>>) -> Vec<u8> {
     let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
-    for row in rows {
-        writer.write_record(row.into_iter().map(field)).expect("memory takes any write");
-    }
-    writer.into_inner().expect("memory takes any write")
+    let mut digits = zmij::Buffer::new();
+    let write = || {
+        for row in rows {
+            for cell in row {
+                match cell.exact {
+                    Some(value) if value.is_nan() => writer.write_field(""),
+                    Some(value) => {
+                        writer.write_field(digits.format(value + 0.0).trim_end_matches(".0"))
+                    }
+                    None => writer.write_field(inert(cell.text)),
+                }?;
+            }
+            writer.write_record(None::<&str>)?;
+        }
+        writer.into_inner().map_err(|error| csv::Error::from(error.into_error()))
+    };
+    write().expect("memory takes any write")
 }
 
-fn field(cell: Cell) -> String {
-    match cell.exact {
-        Some(value) if value.is_nan() => String::new(),
-        Some(value) if value.fract() == 0.0 && value.abs() < 1e15 => (value + 0.0).to_string(),
-        Some(value) => format!("{value:?}"),
-        // A spreadsheet would run such text as a formula.
-        None if cell.text.starts_with(['=', '+', '-', '@', '\t', '\r'])
-            && cell.text.parse::<f64>().is_err() =>
-        {
-            format!("'{}", cell.text)
-        }
-        None => cell.text,
-    }
+/// Marks as text what a spreadsheet would run as a formula.
+fn inert(text: String) -> String {
+    let is_formula =
+        text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
+    if is_formula { format!("'{text}") } else { text }
 }
 
 fn exact(value: impl Into<Option<f64>>) -> Cell {
@@ -66,12 +71,13 @@ impl Records<'_> {
         let mut pieces = self.in_pieces(|records| {
             write(records.iter().flat_map(|record| {
                 let ending = ending(record, &details);
-                let row =
-                    move |quantity| [cells(record, quantity, sampled), ending.clone()].concat();
+                let row = move |quantity| {
+                    cells(record, quantity, sampled).into_iter().chain(ending.clone())
+                };
                 record.quantities.iter().map(row)
             }))
         });
-        let header = self.header(sampled, &details).into_iter().map(Cell::from).collect();
+        let header = self.header(sampled, &details).into_iter().map(Cell::from);
         pieces.insert(0, write([header]));
         pieces
     }
@@ -117,7 +123,7 @@ impl Records<'_> {
 }
 
 fn cells(record: &Record, quantity: &Quantity, sampled: bool) -> Vec<Cell> {
-    let mut row = Vec::new();
+    let mut row = Vec::with_capacity(13 + 7 * quantity.summary.intervals.len());
     if let Some(place) = &record.place {
         row.push(exact(place.line as f64));
         row.extend(place.label.clone().map(Cell::from));

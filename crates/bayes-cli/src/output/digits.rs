@@ -75,6 +75,11 @@ fn fixed(value: f64, place: i32) -> String {
 
 /// Returns the power of ten of the first digit of `value`, once it is rounded to `count` digits.
 pub fn exponent(value: f64, count: i32) -> i32 {
+    // Rounding can carry into the next power only near one, where the digits themselves decide.
+    let log = value.abs().log10();
+    if (1e-9..0.97).contains(&(log - log.floor())) {
+        return log.floor() as i32;
+    }
     let text = format!("{value:.*e}", count.max(1) as usize - 1);
     text.rsplit('e').next().and_then(|power| power.parse().ok()).unwrap_or(0)
 }

@@ -1,6 +1,9 @@
 //! A result as facts, sentences and tables, which print as text and go into a report.
 
-use std::fmt::Write;
+use std::{
+    fmt::Write,
+    io::{self, IsTerminal},
+};
 
 use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
@@ -9,6 +12,11 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{SCHEMA, csv, digits, printable, styled};
 use crate::picture::Picture;
+
+/// The most rows of a table that a terminal or a page shows.
+pub const MAX_ROWS: usize = 500;
+/// A longer cell runs on, and does not widen its column.
+const MAX_WIDTH: usize = 80;
 
 /// A result that is no posterior. JSON shows its keys; text and the report show its blocks; CSV
 /// shows its first table.
@@ -50,6 +58,10 @@ impl Cell {
     pub fn number(exact: f64, text: String) -> Self {
         Self { text, exact: Some(exact) }
     }
+
+    fn width(&self) -> usize {
+        if self.text.is_ascii() { self.text.len() } else { printable(&self.text).width() }
+    }
 }
 
 impl From<f64> for Cell {
@@ -85,32 +97,39 @@ impl Sheet {
         self.rows.iter().filter_map(|row| row.get(column)).any(|cell| cell.exact.is_some())
     }
 
-    fn write(&self, out: &mut String) {
+    /// Says what is left out if only [`MAX_ROWS`] are shown.
+    pub fn abridgement(&self) -> Option<String> {
+        let count = self.rows.len();
+        (count > MAX_ROWS)
+            .then(|| format!("The first {MAX_ROWS} of {count} rows; --format json gives them all."))
+    }
+
+    fn write(&self, out: &mut String, abridged: bool) {
         let header: Vec<Cell> = self.header.iter().map(|name| name.as_str().into()).collect();
-        let rows = || std::iter::once(&header).chain(&self.rows);
-        let width = |cell: &Cell| printable(&cell.text).width();
-        let columns: Vec<(usize, bool)> = (0..header.len())
-            .map(|at| {
-                (
-                    rows().filter_map(|row| row.get(at)).map(width).max().unwrap_or(0),
-                    self.is_numeric(at),
-                )
-            })
-            .collect();
-        let bold = styled(Style::new().bold());
+        let note = self.abridgement().filter(|_| abridged);
+        let shown = if note.is_some() { &self.rows[..MAX_ROWS] } else { &self.rows };
+        let rows = || std::iter::once(&header).chain(shown);
+        let mut widths = vec![0; header.len()];
+        for row in rows() {
+            for (full, cell) in widths.iter_mut().zip(row) {
+                *full = cell.width().min(MAX_WIDTH).max(*full);
+            }
+        }
+        let columns: Vec<_> =
+            (0..header.len()).map(|at| (widths[at], self.is_numeric(at))).collect();
+        let (bold, spaces) = (styled(Style::new().bold()), " ".repeat(MAX_WIDTH));
+        let mut line = String::new();
         for (index, row) in rows().enumerate() {
-            let mut line = String::new();
+            line.clear();
             for (cell, &(full, numeric)) in row.iter().zip(&columns) {
-                let (text, padding) = (printable(&cell.text), " ".repeat(full - width(cell)));
-                line.extend(if numeric {
-                    [&*padding, &*text, "  "]
-                } else {
-                    [&*text, &*padding, "  "]
-                });
+                let (text, padding) =
+                    (&*printable(&cell.text), &spaces[..full.saturating_sub(cell.width())]);
+                line.extend(if numeric { [padding, text, "  "] } else { [text, padding, "  "] });
             }
             let style = if index == 0 { bold } else { Style::new() };
             let _ = writeln!(out, "{style}{}{style:#}", line.trim_end());
         }
+        out.extend(note.map(|note| note + "\n"));
     }
 }
 
@@ -157,6 +176,7 @@ impl Document {
         self
     }
 
+    /// Lays the blocks out. A terminal gets the start of a long table, and a file or a pipe all of it.
     pub fn to_text(&self) -> String {
         let (mut out, colour) = (String::new(), styled(AnsiColor::Cyan.on_default()));
         for (index, block) in self.blocks.iter().enumerate() {
@@ -173,7 +193,7 @@ impl Document {
                         let _ = writeln!(out, "{colour}{name}{colour:#}{padding}  {value}");
                     }
                 }
-                Block::Table(sheet) => sheet.write(&mut out),
+                Block::Table(sheet) => sheet.write(&mut out, io::stdout().is_terminal()),
             }
         }
         out
@@ -201,7 +221,7 @@ impl Document {
         let (names, row): (Vec<_>, Vec<_>) = scalars.unzip();
         let fallback = Sheet { rows: vec![row], ..Sheet::new(names) };
         let sheet = table.unwrap_or(&fallback);
-        let header = sheet.header.iter().map(|name| name.as_str().into()).collect();
+        let header: Vec<Cell> = sheet.header.iter().map(|name| name.as_str().into()).collect();
         csv::write(std::iter::once(header).chain(sheet.rows.iter().cloned()))
     }
 }

@@ -18,7 +18,7 @@ use anstream::ColorChoice;
 use clap::builder::styling::{AnsiColor, Style};
 
 use crate::failure::{Failure, Outcome};
-pub use document::{Block, Cell, Document, Sheet};
+pub use document::{Block, Cell, Document, MAX_ROWS, Sheet};
 pub use record::{Place, Record, Records};
 pub use sparkline::bars;
 
@@ -49,14 +49,15 @@ pub fn print_error(message: impl Display) {
 }
 
 pub fn print_warnings(warnings: &[String]) {
+    first_warnings(warnings).for_each(|warning| complain("warning", AnsiColor::Yellow, &warning));
+}
+
+/// Returns as many warnings as people will read, and then the number of the rest.
+pub fn first_warnings(warnings: &[String]) -> impl Iterator<Item = String> {
     const SHOWN: usize = 20;
-    for warning in warnings.iter().take(SHOWN) {
-        complain("warning", AnsiColor::Yellow, warning);
-    }
-    if warnings.len() > SHOWN {
-        let more = format!("{} more; --format json has them all", warnings.len() - SHOWN);
-        complain("warning", AnsiColor::Yellow, &more);
-    }
+    let rest = (warnings.len() > SHOWN)
+        .then(|| format!("{} more; --format json has them all", warnings.len() - SHOWN));
+    warnings.iter().take(SHOWN).cloned().chain(rest)
 }
 
 fn complain(kind: &str, colour: AnsiColor, message: &str) {

@@ -1,5 +1,7 @@
 //! The summaries of a posterior: all that the text, the JSON and the CSV show.
 
+use std::collections::HashSet;
+
 use bayes_core::{
     Check, Detail, Fault, Interval, Level, Marginal, Method, Posterior, PriorLabel, Summary, Test,
 };
@@ -76,18 +78,24 @@ impl Quantity {
 impl Record {
     pub fn of(posterior: &Posterior, levels: &[Level]) -> Outcome<Self> {
         let summarise = |quantity| Quantity::of(quantity, levels);
+        // A batch holds millions of these, so no room is to spare.
+        let mut quantities = Vec::with_capacity(posterior.quantities().len());
         // Starting the threads takes longer than a few summaries.
-        let quantities: Outcome<_> = if posterior.quantities().len() < 8 {
-            posterior.quantities().map(summarise).collect()
+        if posterior.quantities().len() < 8 {
+            for quantity in posterior.quantities() {
+                quantities.push(summarise(quantity)?);
+            }
         } else {
             let all: Vec<_> = posterior.quantities().collect();
-            all.into_par_iter().map(summarise).collect::<Vec<_>>().into_iter().collect()
-        };
+            for quantity in all.into_par_iter().map(summarise).collect::<Vec<_>>() {
+                quantities.push(quantity?);
+            }
+        }
         Ok(Self {
             place: None,
             method: posterior.method(),
             prior: posterior.prior().clone(),
-            quantities: quantities?,
+            quantities,
             tests: Vec::new(),
             checks: Vec::new(),
             details: posterior.details().to_vec(),
@@ -123,15 +131,12 @@ impl Records<'_> {
     pub fn warnings(&self) -> Vec<String> {
         let mut all = self.log.warnings.clone();
         for row in self.records.chunks(self.priors) {
-            let start = all.len();
-            let place =
-                row[0].place.as_ref().map_or(String::new(), |it| format!("line {}: ", it.line));
-            for warning in row.iter().flat_map(|record| &record.warnings) {
-                let warning = format!("{place}{warning}");
-                if !all[start..].contains(&warning) {
-                    all.push(warning);
-                }
-            }
+            let mut seen = HashSet::new();
+            let place = row[0].place.as_ref();
+            let own = row.iter().flat_map(|record| &record.warnings).filter(|it| seen.insert(*it));
+            all.extend(
+                own.map(|it| place.map_or(it.clone(), |at| format!("line {}: {it}", at.line))),
+            );
         }
         all
     }

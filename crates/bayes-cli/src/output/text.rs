@@ -4,8 +4,8 @@ use bayes_core::{Detail, Interval, Method, Posterior};
 use rayon::prelude::*;
 
 use super::{
-    Cell, Document, Record, Records, Sheet, csv::scalar_details, digits, record::Quantity,
-    sparkline::sparkline,
+    Cell, Document, MAX_ROWS, Record, Records, Sheet, csv::scalar_details, digits,
+    record::Quantity, sparkline::sparkline,
 };
 
 impl Quantity {
@@ -146,7 +146,8 @@ impl Records<'_> {
                     ]
                 }));
             }
-            let marginal = posteriors.get(index).and_then(|it| it.quantities().nth(at));
+            let plotted = posteriors.get(index).filter(|_| sheet.rows.len() < MAX_ROWS);
+            let marginal = plotted.and_then(|it| it.quantities().nth(at));
             row.extend(marginal.map(|(_, marginal)| sparkline(marginal).into()));
             sheet.push(row);
         }
@@ -210,6 +211,7 @@ impl Records<'_> {
                 quantity.cell(intervals[last].upper),
                 quantity.moments(),
             ]);
+            row.shrink_to_fit();
             row
         };
         sheet.rows = self.entries().into_par_iter().map(row).collect();

@@ -44,12 +44,20 @@ fn colour_bar(label: &str, range: Interval, ends: [f64; 2], top: f64) -> Markup 
 
 pub fn matrix(matrix: &Matrix) -> Markup {
     const SIDE: f64 = 380.0;
+    const MAX_CELLS: usize = 190;
+    // Cells under two pixels wide cannot be told apart, so only every so many rows and columns are drawn.
+    let stride = matrix.rows.len().div_ceil(MAX_CELLS).max(1);
     let (left, top, cell) = (70.0, 10.0, SIDE / matrix.rows.len().max(1) as f64);
-    let span = |start: f64, at: usize| [start + cell * at as f64, start + cell * (at + 1) as f64];
+    let span = |start: f64, at: usize| {
+        [start + cell * at as f64, start + (cell * (at + stride) as f64).min(SIDE)]
+    };
     let entries = || {
-        let rows = matrix.rows.iter().enumerate();
+        let rows = matrix.rows.iter().enumerate().step_by(stride);
         rows.flat_map(|(i, row)| {
-            row.iter().enumerate().map(move |(j, &value)| (value, span(left, j), span(top, i)))
+            row.iter()
+                .enumerate()
+                .step_by(stride)
+                .map(move |(j, &value)| (value, span(left, j), span(top, i)))
         })
     };
     let middle = |[low, high]: [f64; 2]| 0.5 * (low + high);

@@ -2,7 +2,6 @@
 
 mod axis;
 mod chart;
-
 mod forest;
 mod maps;
 mod posterior;
@@ -11,14 +10,11 @@ mod svg;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::{
-    output::{Block, Document, Sheet, printable},
+    output::{Block, Document, MAX_ROWS, Sheet, first_warnings, printable},
     picture::Picture,
 };
 pub use posterior::sections;
 use svg::Size;
-
-/// The most rows of a table that a page shows.
-const MAX_ROWS: usize = 500;
 
 /// Small pictures under one heading.
 pub struct Section {
@@ -92,8 +88,8 @@ impl<'a> Report<'a> {
                 }
                 body {
                     h1 { span { "bayes " } (analysis) }
-                    @for warning in &self.document.warnings {
-                        p.warning { strong { "Warning: " } (printable(warning)) }
+                    @for warning in first_warnings(&self.document.warnings) {
+                        p.warning { strong { "Warning: " } (printable(&warning)) }
                     }
                     @for block in &self.document.blocks { (lay_out(block)) }
                     (figures(&self.leading))
@@ -146,9 +142,7 @@ fn table(sheet: &Sheet) -> Markup {
                 } }
             }
         } }
-        @if sheet.rows.len() > MAX_ROWS {
-            p.note { "The first " (MAX_ROWS) " of " (sheet.rows.len()) " rows; --format csv gives them all." }
-        }
+        @if let Some(note) = sheet.abridgement() { p.note { (note) } }
     }
 }
 

@@ -1,6 +1,9 @@
 //! The pictures that any posterior has.
 
+use std::ops::RangeInclusive;
+
 use bayes_core::{Check, Interval, Level, Marginal, Posterior, contour::Contour};
+use rayon::prelude::*;
 
 use super::Section;
 use crate::{
@@ -11,6 +14,10 @@ use crate::{
 const MAX_DENSITIES: usize = 12;
 const MAX_PAIRED: usize = 4;
 const MAX_TRACES: usize = 6;
+const MAX_CHAINS: usize = 8;
+/// The draws from which the regions of pairs are found, and the most numbers drawn to get them.
+const PAIR_DRAWS: RangeInclusive<usize> = 2000..=20_000;
+const PAIR_BUDGET: usize = 4_000_000;
 /// The number of points on a curve.
 const STEPS: usize = 300;
 
@@ -43,7 +50,7 @@ pub fn sections(records: &Records, posteriors: &[Posterior], seed: u64) -> Vec<S
         ),
         section(
             "Chains",
-            "The quantities with the fewest effective draws. Chains that have mixed lie over each other.",
+            "The quantities with the fewest effective draws. Chains that have mixed lie over each other. At most eight are drawn.",
             traces(first),
         ),
         section(
@@ -136,44 +143,41 @@ fn roomy(marginal: &Marginal) -> Interval {
 }
 
 fn pairs(posterior: &Posterior, seed: u64) -> Vec<Chart> {
-    let continuous = posterior
-        .quantities()
-        .enumerate()
-        .filter(|(_, it)| !it.1.is_discrete() && !it.1.bulk().is_empty());
+    let continuous =
+        posterior.quantities().filter(|it| !it.1.is_discrete() && !it.1.bulk().is_empty());
     let chosen: Vec<_> = continuous.take(MAX_PAIRED).collect();
-    let count = (4_000_000 / posterior.quantities().len()).clamp(4000, 40_000);
+    let names: Vec<&str> = chosen.iter().map(|it| it.0).collect();
+    let count =
+        (PAIR_BUDGET / posterior.quantities().len()).clamp(*PAIR_DRAWS.start(), *PAIR_DRAWS.end());
     // A posterior without joint draws has no such picture.
-    let Some(draws) = (chosen.len() > 1).then(|| posterior.draws(count, seed).ok()).flatten()
+    let Some(draws) =
+        (chosen.len() > 1).then(|| posterior.draws_of(&names, count, seed).ok()).flatten()
     else {
         return Vec::new();
     };
-    let mut charts = Vec::new();
-    for (index, &(j, (y_name, y))) in chosen.iter().enumerate() {
-        for &(i, (x_name, x)) in &chosen[..index] {
-            let points: Vec<[f64; 2]> =
-                draws.rows().into_iter().map(|draw| [draw[i], draw[j]]).collect();
-
-            let mut chart = Chart::new(format!("{y_name} against {x_name}"), x_name, y_name);
-            for (name, probability) in [("95%", 0.95), ("68%", 0.68)] {
-                // Too few draws, or ones that lie on a line, have no region.
-                if let Ok(region) =
-                    Level::new(probability).and_then(|it| Contour::from_draws(&points, it))
-                {
-                    let mut rings = region.outline();
-                    // Specks around a few stray draws are noise.
-                    let longest = rings.iter().map(Vec::len).max().unwrap_or(0);
-                    rings.retain(|ring| 15 * ring.len() > longest);
-                    let thin = |ring: Vec<_>| {
-                        ring.iter().step_by(ring.len().div_ceil(STEPS)).copied().collect()
-                    };
-                    chart = chart.with(name, Mark::Area(rings.into_iter().map(thin).collect()));
-                }
+    let chart = |(i, j): (usize, usize)| {
+        let ((x_name, x), (y_name, y)) = (chosen[i], chosen[j]);
+        let points: Vec<_> = draws.rows().into_iter().map(|draw| [draw[i], draw[j]]).collect();
+        let mut chart = Chart::new(format!("{y_name} against {x_name}"), x_name, y_name);
+        for (name, level) in [("95%", Level::NINETY_FIVE), ("68%", Level::ONE_SIGMA)] {
+            // Too few draws, or ones that lie on a line, have no region.
+            if let Ok(region) = Contour::from_draws(&points, level) {
+                chart = chart.with(name, Mark::Area(rings(&region)));
             }
-            (chart.x.range, chart.y.range) = (Some(roomy(x)), Some(roomy(y)));
-            charts.extend((!chart.layers.is_empty()).then_some(chart));
         }
-    }
-    charts
+        (chart.x.range, chart.y.range) = (Some(roomy(x)), Some(roomy(y)));
+        (!chart.layers.is_empty()).then_some(chart)
+    };
+    let pairs: Vec<_> = (0..chosen.len()).flat_map(|j| (0..j).map(move |i| (i, j))).collect();
+    pairs.into_par_iter().filter_map(chart).collect()
+}
+
+/// Returns the outline of `region` in few points, without the specks around stray draws.
+fn rings(region: &Contour) -> Vec<Vec<[f64; 2]>> {
+    let rings = region.outline();
+    let longest = rings.iter().map(Vec::len).max().unwrap_or(0);
+    let thin = |ring: &Vec<_>| ring.iter().step_by(ring.len().div_ceil(STEPS)).copied().collect();
+    rings.iter().filter(|ring| 15 * ring.len() > longest).map(thin).collect()
 }
 
 fn traces(posterior: &Posterior) -> Vec<Chart> {
@@ -191,7 +195,7 @@ fn traces(posterior: &Posterior) -> Vec<Chart> {
             format!("Trace of {name}: ESS {ess:.0}, R̂ {rhat:.3}")
         };
         let stride = chains.dim().1.div_ceil(STEPS).max(1);
-        (1..).zip(chains.outer_iter()).fold(
+        (1..).zip(chains.outer_iter().take(MAX_CHAINS)).fold(
             Chart::new(title, "draw", name),
             |chart, (number, chain)| {
                 let points = (1..)

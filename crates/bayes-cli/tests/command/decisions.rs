@@ -30,3 +30,14 @@ fn labelled_scores_give_the_empirical_curve() {
     assert_near(&scratch.json(&format!("{command} no"))[0], "/auc", 0.125, 0.0);
     scratch.refuses(&format!("{command} maybe"), 2, "yes, no");
 }
+
+#[test]
+fn a_long_curve_is_thinned_in_json_and_in_the_report() {
+    let rows: String = (0..40_000).map(|i| format!("{i},{}\n", i % 2)).collect();
+    let scratch = Scratch::with(&[("scores.csv", &format!("score,class\n{rows}"))]);
+    let result =
+        &scratch.json("roc scores.csv --score 1 --label 2 --positive 1 --report r.html")[0];
+    assert_eq!(result["curve"].as_array().unwrap().len(), 1000);
+    assert_near(result, "/curve/999/false_positive_rate", 1.0, 0.0);
+    assert!(scratch.path("r.html").metadata().unwrap().len() < 30_000);
+}

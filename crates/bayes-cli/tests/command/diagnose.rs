@@ -44,3 +44,38 @@ fn too_few_draws_exit_3_and_still_print_the_table() {
     let text = String::from_utf8(output.stdout).unwrap();
     assert!(text.contains("cannot be trusted") && text.contains("ESS"), "{text}");
 }
+
+#[test]
+fn sampled_draws_carry_the_samplers_columns() {
+    let scratch = Scratch::with(&[("m.toml", crate::RATE_MODEL)]);
+    scratch.run("model m.toml --method nuts --draws d", 0);
+    let draws = bayes_mcmc::Draws::read_stan_csv(&[scratch.path("d/chain_2.csv")]).unwrap();
+    assert_eq!(draws.get("divergent__").unwrap().sum(), 0.0);
+    // The posterior is gamma(10, 3), and the sampler's coordinate is the logarithm.
+    let rate = draws.get("rate").unwrap();
+    let rest = draws.get("lp__").unwrap() - 10.0 * rate.ln() + 3.0 * rate;
+    assert!(rest.std(0.0) < 1e-9);
+}
+
+#[test]
+fn a_constant_column_is_only_warned_of_and_one_of_nan_leaves_the_table() {
+    let chain = |other: &str| {
+        let row = |i: u32| format!("{},{other}\n", f64::from(i * i).sin());
+        format!("a,b\n{}", (0..1000).map(row).collect::<String>())
+    };
+    let scratch = Scratch::with(&[("one.csv", &chain("1")), ("nan.csv", &chain("nan"))]);
+    let warnings = &scratch.json("diagnose one.csv")[0]["warnings"];
+    assert!(warnings[0].as_str().unwrap().contains("`b` is constant"));
+    let output = scratch.run("diagnose nan.csv", 3);
+    assert!(String::from_utf8(output.stdout).unwrap().contains("\na "));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("`b` is not finite"));
+}
+
+#[test]
+fn a_high_level_gets_the_draws_that_it_needs_or_is_refused() {
+    let scratch = Scratch::with(&[("m.toml", crate::RATE_MODEL)]);
+    let result = &scratch.json("model m.toml --method nuts --level 99.9% --test rate>20")[0];
+    assert!(result["parameters"]["rate"]["ess_tail"].as_f64().unwrap() >= 20_000.0);
+    assert!(result["warnings"][0].as_str().unwrap().contains("rate>20"));
+    scratch.refuses("model m.toml --method nuts --level 5sigma", 3, "--ess");
+}

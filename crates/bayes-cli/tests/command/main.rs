@@ -4,6 +4,8 @@ mod counts;
 mod decisions;
 mod diagnose;
 mod docs;
+#[cfg(unix)]
+mod durability;
 mod evidence;
 mod groups;
 mod manners;
@@ -18,6 +20,10 @@ use std::{fs, path::PathBuf, process::Output};
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+/// A model whose posterior is gamma(10, 3).
+const RATE_MODEL: &str = "parameters.rate = { min = 0, prior = 'gamma(2, 1)' }\n\
+                          observations.n = 'poisson(rate)'\ndata.n = [3, 5]";
 
 /// A scratch folder in which to run commands. A command is split into words as a shell would, and
 /// `{examples}` stands for the workspace's folder of examples.

@@ -36,3 +36,13 @@ fn labels_stay_text_in_pages_and_plots() {
         );
     }
 }
+
+#[test]
+fn a_page_and_a_table_stay_small_beside_many_warnings_and_one_long_label() {
+    let rows = format!("run,passed,total\n{},1,2\n{}", "x".repeat(10_000), "a,0,0\n".repeat(3000));
+    let scratch = Scratch::with(&[("runs.csv", &rows)]);
+    assert!(scratch.text("efficiency runs.csv --report r.html").len() < 1_000_000);
+    let page = fs::read_to_string(scratch.path("r.html")).unwrap();
+    assert_eq!(page.matches("Warning:").count(), 21);
+    assert!(page.contains("2980 more") && page.contains("first 500 of 3001 rows"));
+}

@@ -118,7 +118,7 @@ impl Marginal {
     }
 
     /// Returns how many independent draws the tails rest on, if they come from draws.
-    pub fn effective_draws(&self) -> Option<f64> {
+    pub(crate) fn effective_draws(&self) -> Option<f64> {
         let stored = match &self.source {
             Source::Draws(draws) => Some(draws.values().len() as f64),
             Source::Law(_) => None,

@@ -7,6 +7,9 @@ use serde::Serialize;
 use super::Posterior;
 use crate::{Error, Interval, Marginal, dist::parse_number, solve, special};
 
+/// The effective draws that a probability needs on each side.
+const LEAST_DRAWS: f64 = 10.0;
+
 /// A claim such as `ratio>1` or `mean[A]<0`, made by parsing that text.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Hypothesis {
@@ -29,6 +32,10 @@ pub struct Test {
     /// The point below which a standard normal has that `probability`. It is infinite if no draw, or
     /// no part of the support, lies on one of the sides.
     pub sigma: f64,
+    /// False if the quantity comes from draws, and under ten effective ones lie on one side. The
+    /// smaller probability is then known only to be small.
+    #[serde(skip)]
+    pub is_resolved: bool,
 }
 
 impl FromStr for Hypothesis {
@@ -47,13 +54,6 @@ impl FromStr for Hypothesis {
             value: parse_number(value).map_err(|_| malformed())?,
             text: format!("{quantity}{sign}{value}"),
         })
-    }
-}
-
-impl Hypothesis {
-    /// Returns the name of the quantity that the claim is about.
-    pub fn quantity(&self) -> &str {
-        &self.quantity
     }
 }
 
@@ -117,6 +117,10 @@ impl Posterior {
         let ((below, above), sigma) = (marginal.sides(value), marginal.sigmas_above(value));
         let (probability, complement, sigma) =
             if hypothesis.above { (above, below, sigma) } else { (below, above, -sigma) };
-        Ok(Test { hypothesis: hypothesis.to_string(), probability, complement, sigma })
+        let Interval { low, high } = marginal.distribution().support();
+        let is_few = |draws: f64| draws * below.min(above) < LEAST_DRAWS;
+        let is_certain = !marginal.is_discrete() && (value <= low || high <= value);
+        let is_resolved = is_certain || !marginal.effective_draws().is_some_and(is_few);
+        Ok(Test { hypothesis: hypothesis.to_string(), probability, complement, sigma, is_resolved })
     }
 }

@@ -47,6 +47,17 @@ fn chosen_quantities_have_the_draws_that_they_have_among_all() {
 }
 
 #[test]
+fn draws_resolve_only_the_tails_that_they_reach() {
+    let draws =
+        Marginal::from_draws((1..=1000).map(f64::from).collect(), crate::Interval::POSITIVE);
+    let (draws, level) = (draws.unwrap(), |text: &str| text.parse().unwrap());
+    assert!(draws.resolves(level("95%")) && !draws.resolves(level("3sigma")));
+    let posterior = of("x", draws);
+    let resolves = |text: &str| posterior.test(&text.parse().unwrap()).unwrap().is_resolved;
+    assert_eq!(["x>980", "x>995", "x<0.5", "x>0"].map(resolves), [true, false, false, true]);
+}
+
+#[test]
 fn bad_tests_are_refused_by_name() {
     let error = of("x", normal(0.0, 1.0)).test(&"speed>1".parse().unwrap()).unwrap_err();
     assert_eq!(error.to_string(), "there is no quantity `speed`; choose from x");

@@ -56,6 +56,17 @@ impl Axis {
         }
     }
 
+    /// Returns d ln(dx/du) / du.
+    pub fn bend(self, u: f64) -> f64 {
+        let (below, above) = self.gaps();
+        match (below.is_finite(), above.is_finite()) {
+            (false, false) => u.tanh(),
+            (true, false) => 1.0,
+            (false, true) => -1.0,
+            (true, true) => 2.0 / (1.0 + below / above * u.exp()) - 1.0,
+        }
+    }
+
     pub fn coordinate(self, x: f64) -> f64 {
         let (below, above) = self.gaps();
         if below.is_infinite() && above.is_infinite() {

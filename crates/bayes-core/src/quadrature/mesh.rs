@@ -3,13 +3,11 @@
 use super::{
     Peak,
     axis::Axis,
-    panel::{Panel, Samples},
+    panel::{Panel, Samples, UNSEEN},
 };
 use crate::{Error, Interval};
 
 const MOST_PANELS: usize = 20_000;
-/// Below this depth under the peak, mass is lost in the rounding of the total.
-const UNSEEN: f64 = 36.0;
 /// The relative accuracy of far tails, where they are kept.
 const TAIL_ERROR: f64 = 1e-6;
 /// Errors under this that halving does not lower are the integrand's own noise.

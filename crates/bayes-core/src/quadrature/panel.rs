@@ -11,6 +11,8 @@ const DEGREE: usize = 16;
 const POINTS: usize = 16;
 /// The range of the logarithm over which that rule is good to about 1e-13.
 const CELL_RANGE: f64 = 8.0;
+/// What lies this far below the rest, in the logarithm, is lost in its rounding.
+pub(super) const UNSEEN: f64 = 36.0;
 /// Halvings of a panel into cells, which suffice for any range that a panel is accepted with.
 const CELL_HALVINGS: usize = 40;
 
@@ -21,10 +23,11 @@ static COSINES: LazyLock<[Samples; DEGREE + 1]> = LazyLock::new(|| {
     from_fn(|k| from_fn(|j| (PI * (k * (DEGREE - j) % (2 * DEGREE)) as f64 / DEGREE as f64).cos()))
 });
 
-/// Gauss–Legendre points and weights on (0, 1).
+/// Gauss–Legendre points, in ascending order, and weights on (0, 1).
 static RULE: LazyLock<[[f64; POINTS]; 2]> = LazyLock::new(|| {
     let rule = GaussLegendre::new(const { NonZero::new(POINTS).unwrap() });
-    let pairs = rule.as_node_weight_pairs();
+    let mut pairs = rule.as_node_weight_pairs().to_vec();
+    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
     [from_fn(|i| 0.5 + 0.5 * pairs[i].0), from_fn(|i| 0.5 * pairs[i].1)]
 });
 
@@ -42,6 +45,19 @@ pub(super) struct Panel {
 pub(super) struct Cell {
     pub places: [f64; POINTS],
     pub weights: [f64; POINTS],
+}
+
+/// How finely a panel is cut into cells.
+#[derive(Clone, Copy)]
+pub(super) struct Grain {
+    pub widest: f64,
+    /// The range that a cell may add for each unit by which it lies nearer to the floor.
+    pub coarsening: f64,
+}
+
+impl Grain {
+    /// For a sum alone, in which a cell that adds little needs few digits.
+    pub const SUM: Self = Self { widest: f64::INFINITY, coarsening: 1.5 };
 }
 
 impl Panel {
@@ -87,6 +103,17 @@ impl Panel {
         self.top + self.below_top([u])[0]
     }
 
+    /// The same at each of the panel's [`places`](Self::places).
+    pub fn at_places(&self) -> Samples {
+        self.below_top(Self::places(self.span)).map(|log| self.top + log)
+    }
+
+    /// The derivative of that logarithm.
+    pub fn slope(&self, u: f64) -> f64 {
+        let stretch = 2.0 / self.span.width();
+        stretch * simd::scalar::chebyshev(&self.series, (u - self.span.low) * stretch - 1.0).1
+    }
+
     /// Clenshaw's recurrence, on several points at once.
     #[inline(always)]
     fn below_top<const N: usize>(&self, places: [f64; N]) -> [f64; N] {
@@ -104,22 +131,26 @@ impl Panel {
 
     /// The integral over `part` of the panel.
     pub fn mass(&self, part: Interval) -> f64 {
+        self.mass_to(part, UNSEEN)
+    }
+
+    /// The same, but for what lies more than `depth` below the higher end.
+    pub fn mass_to(&self, part: Interval, depth: f64) -> f64 {
         let ends = self.below_top([part.low, part.high]);
-        let floor = self.top + ends[0].max(ends[1]) - 36.0;
+        let floor = self.top + ends[0].max(ends[1]) - depth;
         let mut mass = 0.0;
-        self.cells(part, f64::INFINITY, &|_, top| top > floor, &mut |cell| {
+        self.cells(part, Grain::SUM, &|_| floor, &mut |cell| {
             mass += cell.weights.iter().sum::<f64>()
         });
         mass
     }
 
-    /// Visits the cells of `part`, none wider than `widest`, for which `matters(span, highest
-    /// logarithm)` holds.
+    /// Visits the cells of `part` in which the logarithm rises above the `floor` for their span.
     pub fn cells(
         &self,
         part: Interval,
-        widest: f64,
-        matters: &dyn Fn(Interval, f64) -> bool,
+        grain: Grain,
+        floor: &dyn Fn(Interval) -> f64,
         visit: &mut dyn FnMut(&Cell),
     ) {
         let [points, weights] = &*RULE;
@@ -137,16 +168,26 @@ impl Panel {
                     let (least, most) =
                         logs.iter().fold((logs[0], logs[0]), |(a, b), &x| (a.min(x), b.max(x)));
                     // The outermost points lie a little inside, so the true top may be higher.
-                    if !matters(span, self.top + most + 0.02 * (most - least)) {
+                    let floor = floor(span) - self.top;
+                    let height = most + 0.02 * (most - least) - floor;
+                    if !(height > 0.0) {
                         continue;
                     }
+                    let range = CELL_RANGE + grain.coarsening * (UNSEEN - height).max(0.0);
                     let middle = span.low.midpoint(span.high);
                     let divisible =
                         count + 2 <= CELL_HALVINGS && span.low < middle && middle < span.high;
-                    if divisible && (most - least > CELL_RANGE || span.width() > widest) {
-                        pending[count] = Interval::new(middle, span.high);
-                        pending[count + 1] = Interval::new(span.low, middle);
-                        count += 2;
+                    if divisible && (most - least > range || span.width() > grain.widest) {
+                        let seen = above(floor, span, &cell.places, &logs);
+                        if seen.width() < 0.7 * span.width() {
+                            pending[count] = seen;
+                            count += 1;
+                        } else {
+                            let middle = seen.low.midpoint(seen.high);
+                            pending[count] = Interval::new(middle, seen.high);
+                            pending[count + 1] = Interval::new(seen.low, middle);
+                            count += 2;
+                        }
                     } else {
                         for (weight, log) in cell.weights.iter_mut().zip(&logs) {
                             *weight *= span.width() * simd::scalar::exp(self.top + log);
@@ -157,4 +198,16 @@ impl Panel {
             },
         );
     }
+}
+
+/// The part of `span` between the nearest `places` on each side at which `logs` is under `floor`.
+#[inline(always)]
+fn above(floor: f64, span: Interval, places: &[f64; POINTS], logs: &[f64; POINTS]) -> Interval {
+    let is_seen = |log: &f64| *log > floor;
+    let (Some(first), Some(last)) = (logs.iter().position(is_seen), logs.iter().rposition(is_seen))
+    else {
+        return span;
+    };
+    let place = |at: usize, end: f64| places.get(at).copied().unwrap_or(end);
+    Interval::new(place(first.wrapping_sub(1), span.low), place(last + 1, span.high))
 }

@@ -1,10 +1,17 @@
 //! A finished mesh: normalised panels, their masses, and the tails beyond them.
 
-use super::{Node, axis::Axis, panel::Panel};
+use super::{
+    Node,
+    axis::Axis,
+    panel::{Grain, Panel, UNSEEN},
+};
 use crate::{Error, Interval};
 
 /// A tail that falls more slowly than this in `u` counts as not falling.
 pub(super) const LEAST_DECAY: f64 = 1e-4;
+
+/// The depth to which a panel is summed that shows only in far tails, which need fewer digits.
+const FAR_DEPTH: f64 = 24.0;
 
 /// An exponential in `u` that continues the outermost panel.
 #[derive(Debug, Clone, Copy)]
@@ -64,7 +71,12 @@ impl Table {
             .reduce(f64::max)
             .ok_or(Error::Vanishes { low, high })?;
         panels.iter_mut().for_each(|panel| panel.top -= top);
-        let mut masses: Vec<f64> = panels.iter().map(|panel| panel.mass(panel.span)).collect();
+        let sizes = panels.iter().map(|panel| panel.top + panel.span.width().ln());
+        let far = sizes.fold(f64::NEG_INFINITY, f64::max) - UNSEEN;
+        let mass = |panel: &Panel| {
+            panel.mass_to(panel.span, if panel.top < far { FAR_DEPTH } else { UNSEEN })
+        };
+        let mut masses: Vec<f64> = panels.iter().map(mass).collect();
         let inner: f64 = masses.iter().sum();
 
         let (first, last) = (&panels[0], &panels[panels.len() - 1]);
@@ -103,15 +115,17 @@ impl Table {
     }
 
     /// A rule over the panels, for functions that grow no faster than |x|^`power`.
-    pub fn nodes(&self, power: f64) -> Vec<Node> {
+    pub fn nodes(&self, power: f64, coarsening: f64) -> Vec<Node> {
         let peak = self.axis.peak;
         let reach = |u: f64| ((self.axis.at(u).0 - peak.at).abs() / peak.width).ln_1p();
-        let matters = |span: Interval, top: f64| {
-            top + span.width().ln() + power * reach(span.low).max(reach(span.high)) > -36.0
+        let floor = |span: Interval| {
+            let growth =
+                if power > 0.0 { power * reach(span.low).max(reach(span.high)) } else { 0.0 };
+            -UNSEEN - span.width().ln() - growth
         };
-        let mut nodes = Vec::new();
-        for panel in &self.panels {
-            panel.cells(panel.span, 6.0, &matters, &mut |cell| {
+        let mut nodes = Vec::with_capacity(256);
+        for panel in self.panels.iter().filter(|panel| panel.top + 1.0 > floor(panel.span)) {
+            panel.cells(panel.span, Grain { widest: 6.0, coarsening }, &floor, &mut |cell| {
                 let pairs = cell.places.iter().zip(cell.weights);
                 nodes.extend(pairs.map(|(&u, weight)| Node { x: self.axis.at(u).0, weight }));
             });

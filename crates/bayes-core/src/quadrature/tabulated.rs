@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::{
     Node,
-    panel::Panel,
+    panel::{Grain, Panel},
     table::{LEAST_DECAY, Table},
 };
 use crate::{
@@ -39,11 +39,11 @@ impl Tabulated {
     /// Returns a rule, of some hundreds of points, for the expectation of any smooth function that
     /// grows slowly. The weights sum to one.
     pub fn nodes(&self) -> Vec<Node> {
-        self.nodes_for(0.0)
+        self.nodes_for(0.0, 0.0)
     }
 
-    fn nodes_for(&self, power: f64) -> Vec<Node> {
-        let mut nodes = self.table.nodes(power);
+    fn nodes_for(&self, power: f64, coarsening: f64) -> Vec<Node> {
+        let mut nodes = self.table.nodes(power, coarsening);
         nodes.extend(self.table.tails.map(|tail| Node {
             x: self.table.axis.at(tail.start).0,
             weight: tail.mass_beyond(tail.start),
@@ -62,7 +62,7 @@ impl Tabulated {
                 return [None, None];
             }
             // Scaled by the peak's width, so that squares neither overflow nor underflow.
-            let nodes = self.nodes_for(if exists(2.0) { 2.0 } else { 1.0 });
+            let nodes = self.nodes_for(if exists(2.0) { 2.0 } else { 1.0 }, Grain::SUM.coarsening);
             let moment = |centre: f64, power: i32| {
                 let term = |x: f64, weight: f64| {
                     let distance = (x - centre) / axis.peak.width;
@@ -94,8 +94,8 @@ impl Tabulated {
                 let gap = end.midpoint(panel.span.low);
                 points.push((gap, self.ln_pdf_at(gap), noise));
             }
-            let places = Panel::places(panel.span);
-            points.extend(places[1..].iter().map(|&u| (u, self.ln_pdf_at(u), noise)));
+            let samples = Panel::places(panel.span).into_iter().zip(panel.at_places()).skip(1);
+            points.extend(samples.map(|(u, log)| (u, log - self.table.axis.at(u).1.ln(), noise)));
         }
 
         let (mut direction, mut first_direction, mut extreme) = (0.0, 0.0, 0);
@@ -236,6 +236,12 @@ impl Univariate for Tabulated {
         } else {
             -power * f64::INFINITY
         }
+    }
+
+    fn ln_pdf_slope(&self, x: f64) -> Option<f64> {
+        let (axis, u) = (self.table.axis, self.table.axis.coordinate(x));
+        let panel = self.table.panels.get(self.table.locate(u)).filter(|it| it.span.contains(u))?;
+        Some((panel.slope(u) - axis.bend(u)) / axis.at(u).1)
     }
 
     fn cdf(&self, x: f64) -> f64 {

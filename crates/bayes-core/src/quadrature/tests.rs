@@ -99,6 +99,15 @@ fn a_table_keeps_its_far_tails() {
 }
 
 #[test]
+fn a_table_has_the_slope_of_its_density_on_every_kind_of_range() {
+    let below_two = Interval::new(f64::NEG_INFINITY, 2.0);
+    for range in [Interval::REAL, Interval::POSITIVE, below_two, Interval::UNIT] {
+        let table = Quadrature::over(range).tabulate(gaussian(0.3, 0.5)).unwrap();
+        assert_close(table.ln_pdf_slope(0.8).unwrap(), -2.0, 1e-7);
+    }
+}
+
+#[test]
 fn moments_exist_as_the_tail_allows() {
     let student = |df: f64| {
         Quadrature::over(Interval::REAL)

@@ -47,7 +47,7 @@ impl Diagnostics {
         };
         let groups = draws.names.par_chunks(group).enumerate().with_max_len(1);
         let energies = || draws.position("energy__").map(|at| draws.column(at)).unwrap_or_default();
-        let (summaries, (ebfmi, (divergences, diverged))) = rayon::join(
+        let (summaries, (ebfmi, (divergences, diverged))): (Vec<Summary>, _) = rayon::join(
             || groups.flat_map_iter(summarise).collect(),
             || {
                 let ebfmi: Vec<f64> = energies().chunks(draws.len().max(1)).map(ebfmi).collect();
@@ -56,12 +56,18 @@ impl Diagnostics {
         );
         let slow = ebfmi.iter().zip(1..).filter(|(ebfmi, _)| **ebfmi < EBFMI_LIMIT);
         let slow = slow.map(|(&ebfmi, chain)| Problem::LowEnergy { chain, ebfmi });
+        // A file does not tell parameters from the rest, and a correlation matrix has constant entries.
+        let is_constant = |summary: &&Summary| summary.flaw == Some(Flaw::Constant);
+        let excused = draws.is_foreign && summaries.iter().any(|summary| !is_constant(&summary));
+        let constants = summaries.iter().filter(|summary| excused && is_constant(summary));
+        let constants =
+            constants.map(|summary| Problem::Constant { quantity: summary.name.clone() });
         Self {
-            summaries,
             divergences: divergences.unwrap_or(0),
-            warnings: diverged.into_iter().chain(slow).collect(),
+            warnings: diverged.into_iter().chain(slow).chain(constants).collect(),
             ebfmi,
-            derived: draws.derived,
+            derived: if excused { summaries.len() } else { draws.derived },
+            summaries,
             len: draws.len(),
         }
     }

@@ -43,8 +43,15 @@ pub(super) enum Flaw {
 }
 
 impl Summary {
-    pub(super) fn of(name: &str, values: Vec<f64>, scores: &Scores) -> Self {
-        let (mean, variance) = moments(&values);
+    pub(super) fn of(name: &str, mut values: Vec<f64>, scores: &Scores) -> Self {
+        let (mut unit, (mut mean, mut variance)) = (1.0, moments(&values));
+        // Squares of such sizes overflow or vanish. A power of two changes no rank.
+        if !(1e-200..1e200).contains(&variance) {
+            let largest = values.iter().fold(f64::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
+            unit = largest.log2().floor().min(1023.0).exp2();
+            values.iter_mut().for_each(|x| *x /= unit);
+            (mean, variance) = moments(&values);
+        }
         let [mcse, ess_bulk, ess_tail, rhat] = [f64::NAN; 4];
         let (name, sd) = (name.into(), variance.sqrt());
         let mut summary = Self { name, mean, sd, mcse, ess_bulk, ess_tail, rhat, flaw: None };
@@ -54,7 +61,7 @@ impl Summary {
                 summary.diagnose(split(values, scores.len), scores);
             }
         }
-        summary
+        Self { mean: unit * mean, sd: unit * sd, mcse: unit * summary.mcse, ..summary }
     }
 
     pub(super) fn ess(&self) -> f64 {

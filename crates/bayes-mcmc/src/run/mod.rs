@@ -17,6 +17,7 @@ pub use checkpoint::Checkpoint;
 pub(crate) use checkpoint::{Chain, Log, bits};
 pub(crate) use monitor::Monitor;
 pub use monitor::Progress;
+pub(crate) use review::require_room;
 use review::{Aim, Review, Verdict};
 
 /// A way of making chains: a [`Target`], or a [`Gibbs`](crate::Gibbs) sampler.

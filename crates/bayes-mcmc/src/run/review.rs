@@ -22,6 +22,13 @@ const CAUTIOUS_EVALUATIONS_PER_EFFECTIVE: f64 = 3000.0;
 /// The most numbers kept by default, unless independent draws would need more: a gibibyte.
 const MAX_VALUES: usize = 1 << 27;
 
+/// Refuses a `count` of draws, of `width` numbers each, that is not positive or is too many to hold.
+pub(crate) fn require_room(name: &str, count: f64, width: usize) -> Result<(), bayes_core::Error> {
+    let most = 2 * MAX_VALUES / width.max(1);
+    let rule = format!("above 0, and at most {most} for the draws to fit in memory");
+    require::that(count > 0.0 && count <= most as f64, name, &rule, count).map(drop)
+}
+
 /// When a run is to stop.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Aim {
@@ -54,10 +61,11 @@ impl Aim {
 
     /// Refuses a target that even independent draws of `width` numbers could not sensibly hold.
     pub fn check(self, width: usize) -> Result<(), bayes_core::Error> {
-        let Self::Ess(ess, limit) = self else { return Ok(()) };
-        let most = if limit.is_some() { usize::MAX } else { 2 * MAX_VALUES / width };
-        let rule = format!("above 0, and at most {most} for the draws to fit in memory");
-        require::that(ess > 0.0 && ess <= most as f64, "the target ESS", &rule, ess).map(drop)
+        match self {
+            Self::Ess(ess, None) => require_room("the target ESS", ess, width),
+            Self::Ess(ess, Some(_)) => require::positive("the target ESS", ess).map(drop),
+            Self::Draws(_) => Ok(()),
+        }
     }
 
     pub fn first_goal(self, chains: usize) -> usize {

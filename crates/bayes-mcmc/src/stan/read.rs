@@ -25,6 +25,7 @@ impl Draws {
         let (first, first_path) =
             files.next().ok_or_else(|| Error::input("give at least one file of draws"))?;
         let mut draws = first?;
+        draws.is_foreign = true;
         for (chain, path) in files {
             let (mut chain, first) = (chain?, first_path.as_ref().display());
             let refuse = |reason: String| Err(Error::file(path.as_ref(), reason));
@@ -68,16 +69,17 @@ fn parse(text: &str) -> Result<Draws, String> {
             adapted = adapted.or(line.contains("Adaptation terminated").then_some(rows.len()));
             continue;
         }
-        let (start, cells) = (rows.len(), line.split(',').count());
-        if cells != places.len() {
-            return Err(format!("line {number} has {cells} values for {} columns", places.len()));
-        }
-        rows.resize(start + cells, 0.0);
-        for ((cell, place), heading) in line.split(',').zip(&places).zip(&headings) {
-            rows[start + place] = (cell.trim().parse()).map_err(|_| {
-                format!("line {number}, column `{heading}`: `{cell}` is not a number")
-            })?;
-        }
+        let start = rows.len();
+        rows.resize(start + places.len(), 0.0);
+        read_row(line, &places, &headings, &mut rows[start..]).map_err(|fault| {
+            // A row that was cut short is the cause of whatever else is wrong with it.
+            match (line.split(',').count(), places.len()) {
+                (cells, columns) if cells == columns => format!("line {number}, {fault}"),
+                (cells, columns) => {
+                    format!("line {number} has {cells} values for {columns} columns")
+                }
+            }
+        })?;
     }
     let declared = warm_up_rows(&comments).saturating_mul(places.len());
     rows.drain(..adapted.filter(|&at| at > 0).unwrap_or(declared).min(rows.len()));
@@ -86,6 +88,21 @@ fn parse(text: &str) -> Result<Draws, String> {
     }
     draws.rows_mut().push(rows);
     Ok(draws)
+}
+
+fn read_row(
+    line: &str,
+    places: &[usize],
+    headings: &[&str],
+    row: &mut [f64],
+) -> Result<(), String> {
+    let mut cells = line.split([',']);
+    for (&place, heading) in places.iter().zip(headings) {
+        let cell = cells.next().unwrap_or_default().trim_ascii();
+        row[place] = (cell.parse())
+            .map_err(|_| format!("column `{heading}`: `{cell:.40}` is not a number"))?;
+    }
+    cells.next().map_or(Ok(()), |_| Err("it has too many values".into()))
 }
 
 /// Draws with no chains yet, and the place in their rows of each of the file's columns.

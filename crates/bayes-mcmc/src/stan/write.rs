@@ -89,17 +89,13 @@ impl Draws {
         if self.algorithm() == "hmc" {
             writeln!(out, "# Adaptation terminated")?;
         }
+        let mut digits = zmij::Buffer::new();
         for row in self.table(id - 1).rows() {
             for (index, (at, _)) in columns.iter().enumerate() {
-                let (value, comma) =
-                    (at.map_or(0.0, |at| row[at]), if index > 0 { "," } else { "" });
-                if value.fract() == 0.0 && value.abs() < 1e15 {
-                    write!(out, "{comma}{value}")?;
-                } else {
-                    write!(out, "{comma}{value:?}")?;
-                }
+                let value = digits.format(at.map_or(0.0, |at| row[at]));
+                out.write_all(value.trim_end_matches(".0").as_bytes())?;
+                out.write_all(if index + 1 < columns.len() { b"," } else { b"\n" })?;
             }
-            writeln!(out)?;
         }
         out.write_all(TIMES.as_bytes())
     }

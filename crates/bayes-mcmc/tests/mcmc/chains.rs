@@ -44,6 +44,17 @@ fn diagnostics_match_arviz() {
 }
 
 #[test]
+fn diagnostics_do_not_depend_on_the_unit() {
+    let values = autoregressive(0.5, 200);
+    let plain = named(&values).diagnostics().summaries[0].clone();
+    for unit in [1e-300, 1e-170, 1e170, 1e308] {
+        let scaled = named(&(&values * unit)).diagnostics().summaries[0].clone();
+        let ratios = [scaled.mean / plain.mean, scaled.sd / plain.sd, scaled.mcse / plain.mcse];
+        assert!(ratios.iter().all(|ratio| (ratio / unit - 1.0).abs() < 1e-9), "{scaled:?}");
+    }
+}
+
+#[test]
 fn bad_chains_are_named() {
     let spoilt = |chains, change: fn(f64) -> f64| {
         let mut values = autoregressive(0.0, 500);

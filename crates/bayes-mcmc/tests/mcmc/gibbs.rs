@@ -54,3 +54,10 @@ fn a_forgotten_or_failing_update_is_named() {
     let failing = first_of_a_pair().metropolis(|x| &mut x[1..], |_, _| f64::NAN);
     assert!(matches!(failing.sampler().run(), Err(Error::Density(_))));
 }
+
+#[test]
+fn a_proposal_that_meets_nan_fails_the_run() {
+    let walk = bayes_mcmc::Gibbs::new(|_| 1.0).hastings(|x, _| (x - 0.7, 0.0), |x: &f64| -x.ln());
+    let error = walk.record(["x"], |x, out| out[0] = *x).sampler().run().unwrap_err();
+    assert!(error.to_string().contains("NaN"), "{error}");
+}

@@ -5,24 +5,26 @@ use bayes_core::{
     autodiff::Real,
     dist::Family,
     equations,
-    model::{Data, Density, Design, Likelihood, Mass, Prior, Support, Term},
+    model::{Data, Density, Design, Likelihood, Mass, Model, Prior, Support, Term},
     special::{ln_beta, ln_gamma},
     sufficient::{Standard, Totals},
 };
 use bayes_priors::{
     Error, Kind, Map, Numeric, Recipe, Route, compact,
     conjugate::{Compound, Conjugate, Maximum},
-    discrete,
+    data_translated, discrete,
     invariance::{
         self, Affine, Group, Haar, PlaneRotation, Rotation, Scaling, Translation, Triangular,
     },
-    matching,
+    matching, normal_approximation,
 };
 
 use crate::{
     assert_close,
-    catalogue::{Cauchy, GammaRate, ToTheSquare, ln_factorial, positive, to_the_square},
-    recipes::Waiting,
+    catalogue::{
+        Cauchy, GammaRate, ToTheSquare, gamma_matching, ln_factorial, positive, to_the_square,
+    },
+    recipes::{Coin, Gamma, Sum, Waiting, Window},
 };
 
 fn haar(prior: Result<Haar<impl Group>, Error>, g: &[f64]) -> f64 {
@@ -69,6 +71,17 @@ fn only_the_matching_prior_has_no_residual() {
     }
 }
 
+#[test]
+fn a_matching_prior_is_recovered_from_its_values_on_one_surface() {
+    let design = Design::new(&GammaRate, Data::new()).unwrap();
+    let on_surface = |theta: &[f64]| gamma_matching(&[2.0, theta[1]]);
+    for theta in [[0.7, 1.5], [5.0, 4.0]] {
+        let carried = matching::from_surface(&design, 2.0, on_surface, &theta).unwrap();
+        assert_close(carried.value, gamma_matching(&theta), 1e-5);
+    }
+    assert!(matching::from_surface(&design, -1.0, on_surface, &[1.0, 1.0]).is_err());
+}
+
 // The sd depends on the second parameter alone, so F is diagonal, but F₁₁ does not factorise.
 equations!(
     Orthogonal,
@@ -102,6 +115,34 @@ fn a_simulated_prior_is_within_its_stated_error() {
     let ratio = Numeric::default().experiments(200).ln_ratios(&design, &[1.2], 3.0).unwrap()[0];
     assert_close(ratio.value, to_the_square(&[1.2]) - to_the_square(&[3.0]), 3.0 * ratio.error);
     assert!(ratio.error < 0.05);
+}
+
+equations!(Count, positive(["mean"]), [Term::family("n", Family::Poisson)], |_, _, t| [t[0]]);
+
+#[test]
+fn the_definition_gives_jeffreys_prior_of_a_regular_model() {
+    let cases: [(&dyn Model, _, _, f64); 3] =
+        [(&Count, 9.0, 1.0, 1.0 / 3.0), (&Coin, 0.2, 0.5, 1.25), (&Waiting, 8.0, 2.0, 0.25)];
+    for (model, theta, base, want) in cases {
+        let design = Design::new(model, Data::new()).unwrap();
+        let ratio = Numeric::default().ln_ratios(&design, &[theta], base).unwrap()[0];
+        assert_close(ratio.value, want.ln(), 0.03);
+    }
+}
+
+#[test]
+fn large_samples_are_normal_and_a_coin_is_translated_by_the_arcsine() {
+    let approximate = |model: &dyn Model, estimate: &[f64]| {
+        normal_approximation(&Design::sized(model, Data::new(), 50).unwrap(), estimate)
+    };
+    // The shape's variance is k/(n(kψ′(k) − 1)), and ψ′(1) = π²/6.
+    let variance = approximate(&Gamma, &[1.0, 3.0]).unwrap().covariance()[(0, 0)];
+    assert_close(variance, 1.0 / (50.0 * (std::f64::consts::PI.powi(2) / 6.0 - 1.0)), 1e-12);
+    assert!(matches!(approximate(&Sum, &[1.0, 2.0]), Err(Error::Model(_))));
+    assert!(matches!(approximate(&Window, &[1.0, 2.0]), Err(Error::NotRegular { .. })));
+
+    let distance = data_translated(&Design::new(&Coin, Data::new()).unwrap(), 0.75, 0.25);
+    assert_close(distance.unwrap(), std::f64::consts::FRAC_PI_3, 1e-8);
 }
 
 equations!(

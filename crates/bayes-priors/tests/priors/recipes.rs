@@ -37,7 +37,7 @@ fn assert_gradient(prior: &dyn Prior, theta: &[f64]) {
 }
 
 equations!(pub Gamma, positive(["shape", "rate"]), [Term::family("x", Family::Gamma)], |_, _, t| [t[0], t[1]]);
-equations!(Coin, unit(), [Term::family("x", Family::Bernoulli)], |_, _, p| [p[0]]);
+equations!(pub Coin, unit(), [Term::family("x", Family::Bernoulli)], |_, _, p| [p[0]]);
 equations!(pub Waiting, positive(["rate"]), [Term::family("x", Family::Exponential)], |_, _, t| [t[0]]);
 equations!(
     OnOff,
@@ -161,7 +161,7 @@ fn a_peak_fit_of_five_parameters_has_a_prior_everywhere() {
 }
 
 equations!(
-    Sum,
+    pub Sum,
     Space::new().real("a").real("b"),
     [Term::family("y", Family::Normal)],
     |_, _, t| [t[0] + t[1], 1.0.into()]
@@ -170,7 +170,7 @@ equations!(Amplitude, positive(["rate", "height"]), over(Support::POSITIVE), |_,
     [t[1].ln() - t[0] * row[0]]
 });
 equations!(
-    Window,
+    pub Window,
     Space::new().real("low").positive("width"),
     [Term::family("x", Family::Uniform)],
     |_, _, t| [t[0], t[0] + t[1]]

@@ -86,6 +86,7 @@ impl Arguments {
 
     fn simulate(&self, session: &Session, file: &Path, truth: &str) -> Outcome<Shard> {
         let loaded = Loaded::read(session, file, self.data.as_deref(), Observed::Optional)?;
+        self.output.iter().try_for_each(|path| session.require_writable(path))?;
         let (model, theta) = (loaded.model.as_ref(), loaded.point("--true", truth)?);
         let design = match self.size {
             Some(size) => Design::sized(model, &loaded.data, size as usize)?,

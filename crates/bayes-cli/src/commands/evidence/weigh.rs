@@ -1,8 +1,8 @@
 //! `bayes evidence`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use bayes_core::{dist::parse_number, model::Model};
+use bayes_core::{Interval, dist::parse_number, model::Model};
 use bayes_decision::{BayesFactor, model_probabilities};
 use bayes_models::{
     PriorChoice,
@@ -15,6 +15,7 @@ use crate::{
     failure::{Failure, Outcome},
     frame::{Common, Randomness},
     output::{Cell, Document, Sheet, digits},
+    picture::{Chart, Mark},
 };
 
 /// The evidence for each of several model files, and the Bayes factor of the first two
@@ -57,7 +58,8 @@ impl Arguments {
         let evidences: Vec<_> = weights.iter().map(|weight| weight.evidence.clone()).collect();
         let probabilities = model_probabilities(&evidences, &vec![1.0; evidences.len()])?;
 
-        let mut document = Document::default().seed(self.randomness.seed);
+        let chart = chart(&files, &probabilities);
+        let mut document = Document::default().seed(self.randomness.seed).picture(chart);
         let (mut sheet, mut listed) =
             (Sheet::new(["file", "ln evidence", "error", "probability", "method"]), Vec::new());
         for ((file, weight), probability) in files.iter().zip(&weights).zip(probabilities) {
@@ -101,6 +103,19 @@ impl Arguments {
         let weighing = self.fractional.into_iter().fold(weighing, Weighing::fraction);
         Ok(weighing.sampling(self.randomness.sampling()).weight()?)
     }
+}
+
+fn chart(files: &[String], probabilities: &[f64]) -> Chart {
+    let bar = |(at, &height): (u32, &f64)| [f64::from(at) - 0.35, f64::from(at) + 0.35, height];
+    let mut chart =
+        Chart::new("Probability of each model, from equal odds", "model", "probability")
+            .with("", Mark::Bars((1..).zip(probabilities).map(bar).collect()));
+    let name =
+        |file: &String| Path::new(file).file_stem().unwrap_or_default().display().to_string();
+    chart.x.names = files.iter().map(name).collect();
+    chart.x.range = Some(Interval::new(0.5, files.len() as f64 + 0.5));
+    chart.y.range = Some(Interval::UNIT);
+    chart
 }
 
 /// Every value that a model explains, in order of size.
