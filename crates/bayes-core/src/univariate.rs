@@ -59,6 +59,12 @@ pub trait Univariate: Debug + Send + Sync {
         matches!(self.shape(), Shape::Discrete(_))
     }
 
+    /// Returns the values that have mass, in ascending order, if they are a table's. Any other
+    /// discrete distribution that spreads over many values is taken to have one mode.
+    fn values(&self) -> Option<&[f64]> {
+        None
+    }
+
     /// Returns the density at `x`, or the mass if the quantity is discrete.
     fn pdf(&self, x: f64) -> f64 {
         self.ln_pdf(x).exp()

@@ -50,13 +50,9 @@ impl Loss {
         match self {
             Self::Quadratic => posterior.mean().ok_or(Error::InfiniteRisk("mean")),
             Self::Linear { over, under } => {
-                let total =
-                    require::positive("each cost", over)? + require::positive("each cost", under)?;
-                Ok(if under < over {
-                    law.quantile(under / total)
-                } else {
-                    law.upper_quantile(over / total)
-                })
+                require::each(require::positive, "each cost", &[over, under])?;
+                let tail = (1.0 + over.max(under) / over.min(under)).recip();
+                Ok(if under < over { law.quantile(tail) } else { law.upper_quantile(tail) })
             }
             Self::ZeroOne { radius: 0.0 } => Ok(posterior.mode()),
             Self::ZeroOne { radius } => {

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use bayes_core::{Interval, Marginal, PriorLabel, require, special::ln_sum_exp};
+use bayes_core::{
+    Interval, Marginal, PriorLabel, require,
+    special::{ln_1m_exp, ln_add_exp, ln_sum_exp},
+};
 
 use crate::Error;
 
@@ -229,7 +232,13 @@ pub fn model_probabilities(evidences: &[Evidence], weights: &[f64]) -> Result<Ve
 /// proper posterior, and so serve where an improper prior leaves no Bayes factor.
 pub fn ln_posterior_odds(posterior: &Marginal, inside: Interval) -> f64 {
     let law = posterior.distribution();
-    law.mass(inside).ln() - ln_sum_exp(&[law.ln_cdf(inside.low), law.ln_sf(inside.high)])
+    let [ln_below, ln_above] = [law.ln_cdf(inside.low), law.ln_sf(inside.high)];
+    // The mass inside is the difference of two tails on the side where they are small.
+    let (ln_whole, ln_part) = match ln_below < ln_above {
+        true => (law.ln_cdf(inside.high), ln_below),
+        false => (law.ln_sf(inside.low), ln_above),
+    };
+    ln_whole + ln_1m_exp((ln_part - ln_whole).min(0.0)) - ln_add_exp(ln_below, ln_above)
 }
 
 fn impossible() -> Error {
@@ -302,5 +311,13 @@ mod tests {
         // After n values with maximum t, the odds that the limit is at most c are (c/t)ⁿ − 1.
         let limit = Marginal::new(Pareto::new(2.0, 5.0).unwrap());
         assert!((ln_posterior_odds(&limit, Interval::new(0.0, 4.0)) - 31.0_f64.ln()).abs() < 1e-13);
+    }
+
+    #[test]
+    fn odds_stay_finite_where_the_probability_underflows() {
+        let wait = Marginal::new(bayes_core::dist::Exponential::new(1.0).unwrap());
+        let ln_odds = |low, high| ln_posterior_odds(&wait, Interval::new(low, high));
+        assert_eq!((ln_odds(2000.0, f64::INFINITY), ln_odds(0.0, 2000.0)), (-2000.0, 2000.0));
+        assert_eq!(ln_odds(-2.0, -1.0), f64::NEG_INFINITY);
     }
 }

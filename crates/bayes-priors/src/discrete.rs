@@ -11,9 +11,23 @@ use bayes_core::{
     autodiff::Real,
     model::{Density, Likelihood, Prior, Support},
     quadrature::Quadrature,
+    require,
 };
 
 use crate::Error;
+
+/// The most values, or terms of a sum, that are held.
+const MOST_TERMS: f64 = 1e7;
+
+/// Refuses `ranges` of which one is empty, or whose sizes multiply to too much.
+fn require_size(name: &str, ranges: &[&RangeInclusive<i32>]) -> Result<(), Error> {
+    let size = |range: &&RangeInclusive<i32>| {
+        (f64::from(*range.end()) - f64::from(*range.start()) + 1.0).max(0.0)
+    };
+    let count: f64 = ranges.iter().map(size).product();
+    require::that((1.0..=MOST_TERMS).contains(&count), name, "from 1 to ten million", count)?;
+    Ok(())
+}
 
 /// Returns the posterior over `values`, under the reference prior that the one parameter would have
 /// if it were continuous.
@@ -37,8 +51,10 @@ use crate::Error;
 /// # Errors
 ///
 /// Those of [`Recipe::derive`](crate::Recipe::derive), and [`Error::Model`] for a model of more
-/// parameters, a value that is not strictly inside its space, or data that no value can produce.
+/// parameters, no values or over ten million, one that is not strictly inside its space, or data
+/// that no value can produce.
 pub fn embed(likelihood: &Likelihood, values: RangeInclusive<i32>) -> Result<Discrete, Error> {
+    require_size("the number of values", &[&values])?;
     let prior = crate::Recipe::default().derive(likelihood.design())?;
     let weigh = |value: f64| {
         crate::geometry::unconstrained(likelihood.space(), &[value])?;
@@ -59,7 +75,8 @@ pub fn embed(likelihood: &Likelihood, values: RangeInclusive<i32>) -> Result<Dis
 /// # Errors
 ///
 /// Those of [`reference`](crate::reference); [`Error::Unsupported`] if φ is not a single parameter,
-/// or if `summed` stops too soon; [`Error::Model`] if an integral is infinite.
+/// or if `summed` stops too soon; [`Error::Model`] if an integral is infinite, or there are over ten
+/// million terms.
 pub fn hierarchical(
     population: &impl Density,
     ln_likelihood: impl Fn(f64, f64) -> f64,
@@ -70,6 +87,7 @@ pub fn hierarchical(
     let [range] = population.parameters().ranges()[..] else {
         return Err(Error::Unsupported("the population must have one parameter".into()));
     };
+    require_size("the number of terms", &[&observed, &summed])?;
     let terms = |x: i32| {
         let terms = summed.clone().map(f64::from).map(|n| (n, ln_likelihood(x.into(), n)));
         terms.filter(|term| term.1 != f64::NEG_INFINITY).collect()

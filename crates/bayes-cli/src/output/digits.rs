@@ -52,7 +52,8 @@ pub fn to_place(value: f64, place: i32) -> String {
         }
         .into();
     }
-    let power = exponent(value, 17).max(place);
+    let count = (exponent(value, 17) + 1 - place).clamp(1, 17);
+    let power = exponent(value, count).max(place);
     let place = place.max(power - 16);
     if value == 0.0 {
         "0".into()
@@ -103,6 +104,7 @@ mod tests {
         assert_eq!(plus_minus(-3.172e300, 3.4e299), "(-3.17 ± 0.34)e300");
         assert_eq!(plus_minus(20_000_000.4, 4472.0), "(2.00000 ± 0.00045)e7");
         assert_eq!(plus_minus(-0.001, 0.996), "0.0 ± 1.0");
+        assert_eq!(significant(9.99e-20, 2), "1.0e-19");
     }
 
     #[test]

@@ -49,9 +49,17 @@ impl Quantity {
         let ends = summary
             .intervals
             .iter()
-            .flat_map(|it| [it.central.low, it.central.high, it.lower, it.upper]);
+            .flat_map(|it| {
+                it.hpd.iter().copied().chain([it.central, Interval::new(it.lower, it.upper)])
+            })
+            .flat_map(<[f64; 2]>::from);
         // JSON would show a NaN as null, which stands for a moment that does not exist.
-        if ends.chain([summary.median]).chain(summary.mean).chain(summary.sd).any(f64::is_nan) {
+        if ends
+            .chain([summary.median, summary.mode])
+            .chain(summary.mean)
+            .chain(summary.sd)
+            .any(f64::is_nan)
+        {
             let message = format!(
                 "the posterior of {name} is beyond the range of the arithmetic; rescale the data"
             );

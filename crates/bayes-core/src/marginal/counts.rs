@@ -13,7 +13,7 @@ const UNLISTED_TAIL: f64 = 1e-15;
 pub(super) fn hpd(law: &dyn Univariate, mode: f64, level: Level) -> Region {
     let outside = |run: Interval| law.cdf(run.low - 1.0) + law.sf(run.high);
     let bulk = bulk(law, 1e-6 * level.tail());
-    if !(bulk.width() < MOST_LISTED) {
+    if law.values().is_none() && !(bulk.width() < MOST_LISTED) {
         let count = least_whole(Interval::new(1.0, bulk.width() + 1.0), |count| {
             outside(likeliest_run(law, mode, count)) <= level.tail()
         });
@@ -39,7 +39,15 @@ pub(super) fn hpd(law: &dyn Univariate, mode: f64, level: Level) -> Region {
 
 pub(super) fn probabilities(law: &dyn Univariate, mode: f64) -> Vec<(f64, f64)> {
     let bulk = bulk(law, UNLISTED_TAIL);
-    list(law, if bulk.width() < MOST_LISTED { bulk } else { likeliest_run(law, mode, MOST_LISTED) })
+    let is_listed = law.values().is_some() || bulk.width() < MOST_LISTED;
+    let mut listed =
+        list(law, if is_listed { bulk } else { likeliest_run(law, mode, MOST_LISTED) });
+    if listed.len() > MOST_LISTED as usize {
+        listed.sort_by(|a, b| b.1.total_cmp(&a.1));
+        listed.truncate(MOST_LISTED as usize);
+        listed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    }
+    listed
 }
 
 /// Adds up `term(value, probability)` over all but negligible tails.
@@ -48,7 +56,7 @@ pub(super) fn sum(
     term: impl Fn(f64, f64) -> Result<f64, Error>,
 ) -> Result<f64, Error> {
     let bulk = bulk(law, UNLISTED_TAIL);
-    if !(bulk.width() < MOST_SUMMED as f64) {
+    if law.values().is_none() && !(bulk.width() < MOST_SUMMED as f64) {
         return Err(Error::NoConvergence {
             what: "the sum over a discrete quantity".into(),
             limit: MOST_SUMMED,
@@ -62,8 +70,11 @@ fn bulk(law: &dyn Univariate, tail: f64) -> Interval {
 }
 
 fn list(law: &dyn Univariate, run: Interval) -> Vec<(f64, f64)> {
-    let values = (0..=run.width() as usize).map(|i| run.low + i as f64);
-    values.map(|x| (x, law.pdf(x))).filter(|pair| pair.1 > 0.0).collect()
+    let values: Vec<f64> = match law.values() {
+        Some(values) => values.iter().copied().filter(|&x| run.contains(x)).collect(),
+        None => (0..=run.width() as usize).map(|i| run.low + i as f64).collect(),
+    };
+    values.into_iter().map(|x| (x, law.pdf(x))).filter(|pair| pair.1 > 0.0).collect()
 }
 
 /// The `count` consecutive values that hold most probability.

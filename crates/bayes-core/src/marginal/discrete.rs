@@ -34,15 +34,10 @@ impl Discrete {
         Ok(Self { values, ln_masses, below, above })
     }
 
-    /// Gives each value its frequency among `draws`.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Value`] if there are no draws, or one is not whole.
-    pub fn from_draws(mut draws: Vec<f64>) -> Result<Self, Error> {
-        draws.sort_unstable_by(f64::total_cmp);
+    /// Gives each value its frequency among `sorted` draws.
+    pub(super) fn from_frequencies(sorted: &[f64]) -> Result<Self, Error> {
         Self::from_ln_weights(
-            draws.chunk_by(|a, b| a == b).map(|run| (run[0], (run.len() as f64).ln())),
+            sorted.chunk_by(|a, b| a == b).map(|run| (run[0], (run.len() as f64).ln())),
         )
     }
 
@@ -93,6 +88,10 @@ impl Univariate for Discrete {
 
     fn is_discrete(&self) -> bool {
         true
+    }
+
+    fn values(&self) -> Option<&[f64]> {
+        Some(&self.values)
     }
 
     fn ln_pdf(&self, x: f64) -> f64 {

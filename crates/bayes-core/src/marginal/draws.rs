@@ -2,11 +2,13 @@
 
 use std::sync::OnceLock;
 
-use super::{Level, kernel_density::KernelDensity};
+use super::{Discrete, Level, Region, counts, hpd, kernel_density::KernelDensity};
 use crate::{Error, Interval, Shape, Univariate, require, sufficient::Moments};
 
 /// Several pieces are reported only if they are this much shorter than one, which noise is not.
 const WORTH_SPLITTING: f64 = 0.93;
+/// The draws of one value that measure its probability to a fifth.
+const OFTEN: f64 = 25.0;
 
 #[derive(Debug)]
 pub(super) struct Empirical {
@@ -25,7 +27,7 @@ impl Empirical {
         Ok(Self { sorted: draws, support, moments, density: OnceLock::new() })
     }
 
-    pub fn values(&self) -> &[f64] {
+    pub fn sorted(&self) -> &[f64] {
         &self.sorted
     }
 
@@ -117,5 +119,52 @@ impl Univariate for Empirical {
 
     fn sd(&self) -> Option<f64> {
         (self.sorted.len() > 1).then(|| self.moments.sd())
+    }
+}
+
+/// Draws of a count. Their frequencies give its tails, but order the values by probability only where
+/// each is drawn often; elsewhere the region and the mode are those of a continuous quantity.
+#[derive(Debug)]
+pub(super) struct Tally {
+    pub frequencies: Discrete,
+    pub draws: Empirical,
+}
+
+impl Tally {
+    pub fn new(draws: Vec<f64>) -> Result<Self, Error> {
+        let draws = Empirical::new(draws, Interval::REAL)?;
+        Ok(Self { frequencies: Discrete::from_frequencies(&draws.sorted)?, draws })
+    }
+
+    fn times_drawn(&self, x: f64) -> f64 {
+        self.frequencies.pdf(x) * self.draws.sorted.len() as f64
+    }
+
+    pub fn mode(&self) -> f64 {
+        match hpd::mode(&self.frequencies) {
+            commonest if self.times_drawn(commonest) >= 4.0 * OFTEN => commonest,
+            _ => hpd::mode(&self.draws).round(),
+        }
+    }
+
+    pub fn hpd(&self, level: Level) -> Region {
+        let size =
+            |pieces: &[Interval]| pieces.iter().map(|piece| piece.width() + 1.0).sum::<f64>();
+        let mut pieces = self.draws.hpd(level);
+        pieces.dedup_by(|next, piece| {
+            let adjoins = next.low <= piece.high + 1.0;
+            piece.high = if adjoins { next.high } else { piece.high };
+            adjoins
+        });
+        let counted = counts::hpd(&self.frequencies, self.mode(), level);
+        let mut ends = counted.pieces.iter().flat_map(|piece| [piece.low, piece.high]);
+        let is_measured = ends.all(|end| self.times_drawn(end) >= OFTEN);
+        let is_shorter = size(&counted.pieces) < WORTH_SPLITTING * size(&pieces);
+        if counted.pieces.len() == 1 || (is_measured && is_shorter) {
+            return counted;
+        }
+        let mass =
+            |piece: &Interval| self.frequencies.mass(Interval::new(piece.low - 1.0, piece.high));
+        Region { probability: pieces.iter().map(mass).sum(), pieces }
     }
 }

@@ -26,9 +26,18 @@ pub(super) fn pieces(law: &dyn Univariate, turns: &[f64], level: Level) -> Vec<I
         _ => {}
     }
     let mut profile = Profile::new(law, turns);
-    profile.solve(level);
+    let mut is_exact = profile.solve(level);
     if profile.drop_light_spikes() {
-        profile.solve(level);
+        is_exact = profile.solve(level);
+    }
+    if !is_exact {
+        // The doubles may be too coarse to show how so narrow a density falls.
+        let tail = 0.5 * level.tail();
+        let central = Interval::new(law.quantile(tail), law.upper_quantile(tail));
+        let length: f64 = profile.pieces.iter().map(|piece| piece.width()).sum();
+        if profile.pieces.is_empty() || central.width() < length {
+            return vec![central];
+        }
     }
     profile.pieces
 }
@@ -179,7 +188,8 @@ impl<'a> Profile<'a> {
         self.law.cdf(first.low) + gaps.sum::<f64>() + self.law.sf(last.high)
     }
 
-    fn solve(&mut self, level: Level) {
+    /// Sets `pieces` to the region at `level`, and tells whether one height bounds it.
+    fn solve(&mut self, level: Level) -> bool {
         let (summit, sigmas) = (self.summit().height, level.sigmas());
         let guess = if summit.is_finite() {
             summit - 0.5 * sigmas * sigmas
@@ -205,6 +215,7 @@ impl<'a> Profile<'a> {
             self.cut(height - 4.0 * LAST_STEP, sigmas);
             self.trim(level.tail() - self.outside());
         }
+        miss.abs() < 1e-5
     }
 
     /// A plateau at the cut brings in more than is needed; gives back the `excess` probability at

@@ -5,6 +5,7 @@ mod count_mixture;
 mod counts;
 mod discrete;
 mod draws;
+mod expectation;
 mod histogram;
 mod hpd;
 mod kernel_density;
@@ -19,11 +20,11 @@ pub use affine::Affine;
 pub use count_mixture::CountMixture;
 pub use discrete::Discrete;
 pub(crate) use discrete::running_masses;
-use draws::Empirical;
+use draws::{Empirical, Tally};
 pub use level::Level;
 pub use summary::{Convergence, Intervals, Region, Summary};
 
-use crate::{Error, Interval, Shape, Univariate, quadrature::Quadrature};
+use crate::{Error, Interval, Shape, Univariate};
 
 /// The posterior of one quantity, from a closed form, a table or draws. Cloning it is cheap.
 ///
@@ -48,6 +49,7 @@ pub struct Marginal {
 enum Source {
     Law(Arc<dyn Univariate>),
     Draws(Arc<Empirical>),
+    Counts(Arc<Tally>),
 }
 
 impl<D: Univariate + 'static> From<D> for Marginal {
@@ -64,18 +66,30 @@ impl Marginal {
 
     /// Wraps a distribution that is already behind a pointer.
     pub fn shared(distribution: Arc<dyn Univariate>) -> Self {
-        Self { source: Source::Law(distribution), moments: 2, convergence: None, period: None }
+        Self::of(Source::Law(distribution))
+    }
+
+    fn of(source: Source) -> Self {
+        Self { source, moments: 2, convergence: None, period: None }
     }
 
     /// Summarises draws of a continuous quantity that is confined to `support`. For a discrete
-    /// one, see [`Discrete::from_draws`].
+    /// one, see [`from_counts`](Self::from_counts).
     ///
     /// # Errors
     ///
     /// [`Error::Value`] if there are no draws, or one is not finite.
     pub fn from_draws(draws: Vec<f64>, support: Interval) -> Result<Self, Error> {
-        let source = Source::Draws(Arc::new(Empirical::new(draws, support)?));
-        Ok(Self { source, moments: 2, convergence: None, period: None })
+        Ok(Self::of(Source::Draws(Arc::new(Empirical::new(draws, support)?))))
+    }
+
+    /// Summarises draws of a quantity that takes whole values.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Value`] if there are no draws, or one is not whole.
+    pub fn from_counts(draws: Vec<f64>) -> Result<Self, Error> {
+        Ok(Self::of(Source::Counts(Arc::new(Tally::new(draws)?))))
     }
 
     /// Declares that no moment above this order exists: 0 for no mean, 1 for a mean alone. Draws
@@ -109,6 +123,7 @@ impl Marginal {
         match &self.source {
             Source::Law(law) => law.as_ref(),
             Source::Draws(draws) => draws.as_ref(),
+            Source::Counts(tally) => &tally.frequencies,
         }
     }
 
@@ -119,11 +134,17 @@ impl Marginal {
 
     /// Returns how many independent draws the tails rest on, if they come from draws.
     pub(crate) fn effective_draws(&self) -> Option<f64> {
-        let stored = match &self.source {
-            Source::Draws(draws) => Some(draws.values().len() as f64),
+        let measured = self.convergence.map(|it| it.ess_tail).filter(|ess| ess.is_finite());
+        measured.or(self.draws().map(|draws| draws.len() as f64))
+    }
+
+    /// Returns the draws, in ascending order, if the quantity is known through them.
+    fn draws(&self) -> Option<&[f64]> {
+        match &self.source {
             Source::Law(_) => None,
-        };
-        self.convergence.map(|it| it.ess_tail).filter(|ess| ess.is_finite()).or(stored)
+            Source::Draws(draws) => Some(draws.sorted()),
+            Source::Counts(tally) => Some(tally.draws.sorted()),
+        }
     }
 
     /// Tells whether the summaries at `level` can be trusted: not if they come from draws, and
@@ -172,43 +193,6 @@ impl Marginal {
         (self.moments >= 2).then(|| self.distribution().sd()).flatten()
     }
 
-    /// Returns the expectation of a function that is never negative, and is smooth but at `kinks`.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Diverges`] if it is infinite; [`Error::NotANumber`] where `f` is negative or NaN.
-    pub fn expectation(&self, f: impl Fn(f64) -> f64, kinks: &[f64]) -> Result<f64, Error> {
-        let term = |x: f64, weight: f64| match f(x) {
-            value if value >= 0.0 => Ok(weight * value),
-            _ => {
-                Err(Error::NotANumber { what: "the logarithm of the function".into(), at: vec![x] })
-            }
-        };
-        match &self.source {
-            Source::Draws(draws) => {
-                draws.values().iter().map(|&x| term(x, 1.0 / draws.values().len() as f64)).sum()
-            }
-            Source::Law(law) if self.is_discrete() => counts::sum(law.as_ref(), term),
-            Source::Law(law) => {
-                // A function that is zero in places cuts the integrand into separate bumps.
-                let width = law.quantile(0.75) - law.quantile(0.25);
-                let sides = kinks.iter().flat_map(|&kink| [kink - 0.1 * width, kink + 0.1 * width]);
-                let bulk = [1e-4, 0.1, 0.5, 0.9, 1.0 - 1e-4].map(|p| law.quantile(p));
-                let over = sides
-                    .chain(bulk)
-                    .fold(Quadrature::over(law.support()), |over, at| over.near(at, 0.05 * width));
-                match over.kinks(kinks).ln_integral(|x| law.ln_pdf(x) + f(x).ln()) {
-                    Err(Error::Vanishes { .. }) => Ok(0.0),
-                    // An integrand that has not died away when `f` overflows never will.
-                    Err(Error::NotANumber { at, .. }) if f(at[0]) == f64::INFINITY => {
-                        Err(Error::Diverges { towards: at[0] })
-                    }
-                    outcome => outcome.map(f64::exp),
-                }
-            }
-        }
-    }
-
     /// Returns the median.
     pub fn median(&self) -> f64 {
         self.quantile(0.5)
@@ -217,7 +201,10 @@ impl Marginal {
     /// Returns the most probable value: the lowest of several, or the middle of a flat density. An
     /// infinite spike that holds under 1e-4 of the probability does not count.
     pub fn mode(&self) -> f64 {
-        hpd::mode(self.distribution())
+        match &self.source {
+            Source::Counts(tally) => tally.mode(),
+            _ => hpd::mode(self.distribution()),
+        }
     }
 
     /// Returns the interval that leaves out equal probabilities on both sides.
@@ -240,6 +227,7 @@ impl Marginal {
     pub fn hpd(&self, level: Level) -> Region {
         let pieces = match &self.source {
             Source::Draws(draws) => draws.hpd(level),
+            Source::Counts(tally) => return tally.hpd(level),
             Source::Law(law) => match law.shape() {
                 Shape::Discrete(mode) => return counts::hpd(law.as_ref(), mode, level),
                 Shape::Flat => vec![self.central(level)],

@@ -134,6 +134,47 @@ fn draws_give_the_summaries_of_their_law() {
 }
 
 #[test]
+fn draws_of_a_count_give_its_region_however_many_values_it_spreads_over() {
+    for mean in [2.5, 30.0, 1e3, 1e5, 1e8] {
+        let (law, mut rng) = (Marginal::new(Poisson::new(mean).unwrap()), stream(3, 0));
+        let draws = Marginal::from_counts((0..5000).map(|_| law.draw(&mut rng)).collect()).unwrap();
+        for level in [Level::ONE_SIGMA, Level::NINETY_FIVE] {
+            let (region, want) = (draws.hpd(level), law.hpd(level).pieces[0]);
+            assert_pieces(&region, &[want.into()], (0.2 * mean.sqrt()).round());
+            assert!(region.probability >= level.probability() - 1e-12);
+        }
+        assert!((draws.mode() - law.mode()).abs() <= 0.4 * mean.sqrt() && draws.is_discrete());
+    }
+    let apart = Marginal::from_counts([0.0, 1e9].repeat(100)).unwrap();
+    assert_pieces(&apart.hpd(level(0.9)), &[[0.0; 2], [1e9; 2]], 0.0);
+    assert_eq!(apart.probabilities().unwrap().len(), 2);
+}
+
+#[test]
+fn a_table_may_have_values_far_apart() {
+    let pair = Marginal::new(Discrete::from_ln_weights([(0.0, 0.0), (1e9, 0.0)]).unwrap());
+    assert_pieces(&pair.hpd(level(0.9)), &[[0.0; 2], [1e9; 2]], 0.0);
+    assert_eq!(pair.expectation(|x| x, &[]), Ok(5e8));
+}
+
+#[test]
+fn a_density_narrower_than_its_rounding_still_has_a_region() {
+    let needle = Marginal::new(Normal::new(1.0, 1e-300).unwrap());
+    assert_pieces(&needle.hpd(level(0.9)), &[[1.0; 2]], 0.0);
+}
+
+#[test]
+fn an_expectation_counts_both_sides_of_a_stretch_where_the_function_is_zero() {
+    let (wide, unit) = (Normal::new(1.0, 2.0).unwrap(), Normal::new(0.0, 1.0).unwrap());
+    let gain = Marginal::new(wide).expectation(|x| (wide.ln_pdf(x) - unit.ln_pdf(x)).max(0.0), &[]);
+    // From SciPy's `quad`.
+    assert!((gain.unwrap() - 1.575_470_53).abs() < 1e-7);
+    let far = Marginal::new(unit).expectation(|x| f64::from(x.abs() > 6.0), &[]).unwrap();
+    assert!((far / (2.0 * unit.sf(6.0)) - 1.0).abs() < 1e-7, "{far}");
+    assert!(Marginal::new(unit).expectation(|x| x, &[]).is_err());
+}
+
+#[test]
 fn constant_draws_are_summarised_and_bad_ones_refused() {
     let summary =
         Marginal::from_draws(vec![2.0; 9], Interval::REAL).unwrap().summary(&[level(0.9)]);

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Posterior;
 use crate::{
-    Discrete, Error, Interval, Marginal,
+    Error, Interval, Marginal,
     random::{Stream, stream},
     sufficient::Moments,
 };
@@ -63,7 +63,7 @@ impl Check {
     pub fn distribution(&self) -> Result<Marginal, Error> {
         let finite: Vec<f64> = self.replicates.iter().copied().filter(|x| x.is_finite()).collect();
         if finite.iter().all(|x| x.fract() == 0.0 && x.abs() < 1e15) {
-            Discrete::from_draws(finite).map(Marginal::new)
+            Marginal::from_counts(finite)
         } else {
             Marginal::from_draws(finite, Interval::REAL)
         }

@@ -111,9 +111,13 @@ impl Posterior {
     /// [`Error::Unknown`] if it names no quantity of this posterior.
     pub fn test(&self, hypothesis: &Hypothesis) -> Result<Test, Error> {
         let marginal = self.marginal(&hypothesis.quantity)?;
-        // For whole numbers, X < 3 is X ≤ 2.
-        let strictly_below = marginal.is_discrete() && !hypothesis.above;
-        let value = if strictly_below { hypothesis.value.ceil() - 1.0 } else { hypothesis.value };
+        // For whole numbers X < 3 is X ≤ 2, and any draws may tie with the value.
+        let value = match hypothesis.value {
+            value if hypothesis.above => value,
+            value if marginal.is_discrete() => value.ceil() - 1.0,
+            value if marginal.effective_draws().is_some() => value.next_down(),
+            value => value,
+        };
         let ((below, above), sigma) = (marginal.sides(value), marginal.sigmas_above(value));
         let (probability, complement, sigma) =
             if hypothesis.above { (above, below, sigma) } else { (below, above, -sigma) };

@@ -55,6 +55,7 @@ fn draws_resolve_only_the_tails_that_they_reach() {
     let posterior = of("x", draws);
     let resolves = |text: &str| posterior.test(&text.parse().unwrap()).unwrap().is_resolved;
     assert_eq!(["x>980", "x>995", "x<0.5", "x>0"].map(resolves), [true, false, false, true]);
+    assert_eq!(posterior.test(&"x<101".parse().unwrap()).unwrap().probability, 0.1);
 }
 
 #[test]

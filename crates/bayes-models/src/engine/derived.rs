@@ -3,7 +3,7 @@
 //! The quantity takes the place of one coordinate, the pivot, which is solved for. The same nested
 //! integration then gives its density, and must give the same total.
 
-use bayes_core::{Discrete, Interval, Marginal, Univariate, random::stream, solve};
+use bayes_core::{Interval, Marginal, Univariate, random::stream, solve};
 use nalgebra::DMatrix;
 
 use super::{
@@ -194,7 +194,7 @@ pub(super) fn of_draws(name: &str, draws: Vec<f64>, range: Interval) -> Result<M
         )));
     }
     if draws.iter().all(|draw| draw.fract() == 0.0 && draw.abs() < 1e9) {
-        return Ok(Discrete::from_draws(draws)?.into());
+        return Ok(Marginal::from_counts(draws)?);
     }
     let range = if draws.iter().all(|&draw| range.contains(draw)) { range } else { Interval::REAL };
     Ok(Marginal::from_draws(draws, range)?)

@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use bayes_core::{Discrete, Marginal, Method, Posterior, PriorLabel, model::Model};
+use bayes_core::{Marginal, Method, Posterior, PriorLabel, model::Model};
 use bayes_mcmc::Kernel;
 
 use super::{
@@ -180,12 +180,10 @@ impl Problem<'_> {
             let values = (marginal.median().fract() == 0.0).then(|| draws.get(name).ok()).flatten();
             let counts = values.map(|values| values.into_iter().collect()).filter(is_whole);
             match (
-                counts.and_then(|counts| Discrete::from_draws(counts).ok()),
+                counts.and_then(|counts| Marginal::from_counts(counts).ok()),
                 marginal.convergence(),
             ) {
-                (Some(counts), Some(convergence)) => {
-                    Marginal::from(counts).with_convergence(convergence)
-                }
+                (Some(counts), Some(convergence)) => counts.with_convergence(convergence),
                 _ => marginal,
             }
         }))

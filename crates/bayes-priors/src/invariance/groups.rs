@@ -122,6 +122,9 @@ impl Group for Rotation {
     }
 
     fn act<T: Real>(&self, g: &[f64], x: &[T]) -> Vec<T> {
+        if x.len() != 3 {
+            return Vec::new();
+        }
         let (factor, g) = (2.0 / (1.0 + dot(g, g)), lifted(g));
         let once = cross(&g, x);
         let twice = cross(&g, &once);
@@ -179,6 +182,9 @@ impl Group for Triangular {
     }
 
     fn act<T: Real>(&self, g: &[f64], x: &[T]) -> Vec<T> {
+        if self.entries.last().is_none_or(|last| last.0 + 1 != x.len()) {
+            return Vec::new();
+        }
         (0..x.len()).map(|i| self.row_times(&lifted(g), i, |k| x[k])).collect()
     }
 }

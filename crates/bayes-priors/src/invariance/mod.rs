@@ -48,7 +48,7 @@ pub trait Group: Send + Sync {
     /// Returns g∘h.
     fn compose<T: Real>(&self, g: &[T], h: &[T]) -> Vec<T>;
 
-    /// Returns g·x.
+    /// Returns g·x, or nothing for an `x` of a dimension on which the group does not act.
     fn act<T: Real>(&self, g: &[f64], x: &[T]) -> Vec<T>;
 
     /// Tells whether the group is compact, so that its Haar measure is finite.

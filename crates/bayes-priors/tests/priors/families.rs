@@ -54,6 +54,8 @@ fn invariance_is_checked_against_the_density() {
     assert_eq!(invariance::check(&Scaling, &Waiting, |g, rate| vec![rate[0] / g[0]]), Ok(()));
     let as_if_a_scale = invariance::check(&Scaling, &Waiting, |g, rate| Scaling.compose(g, rate));
     assert!(matches!(as_if_a_scale, Err(Error::NotInvariant { .. })));
+    assert!(invariance::check(&Rotation, &Waiting, |_, rate| rate.to_vec()).is_err());
+    assert!(invariance::check(&Triangular::upper(2), &Waiting, |_, rate| rate.to_vec()).is_err());
 }
 
 #[test]
@@ -281,4 +283,5 @@ fn a_binomial_size_has_a_hierarchical_prior() {
         );
     }
     assert!(matches!(prior(12), Err(Error::Unsupported(_))));
+    assert!([-1, i32::MAX].into_iter().all(|most| prior(most).is_err()));
 }
