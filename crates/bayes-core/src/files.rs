@@ -10,7 +10,7 @@ use std::{
 use tempfile::TempPath;
 
 /// A file that is complete and on the disk, but still under a hidden name, `.NAME.XXXXXX.tmp`.
-/// Dropping it removes it. Stage all the files of a set before committing any.
+/// Dropping it removes it.
 ///
 /// ```
 /// use bayes_core::files::Staged;
@@ -64,6 +64,34 @@ impl Staged {
     }
 }
 
+/// Commits a set of files that are read together, and removes the `obsolete` rest of an earlier set.
+///
+/// No system renames several files in one step. So all the old ones first move to hidden names: a
+/// kill between two steps leaves part of one set, never a mixture, and destroys neither.
+///
+/// # Errors
+///
+/// Those of the file system, after which the old set is put back.
+pub fn commit_together(set: Vec<Staged>, obsolete: &[PathBuf]) -> io::Result<()> {
+    let paths: Vec<PathBuf> = set.iter().map(|staged| staged.path.clone()).collect();
+    let old = paths.iter().chain(obsolete).rev().filter(|path| path.exists());
+    let place = |path: &PathBuf| Ok((hidden(path.parent().unwrap_or(path), path)?.1, path.clone()));
+    let aside: Vec<(TempPath, PathBuf)> = old.map(place).collect::<io::Result<_>>()?;
+    let (mut moved, mut committed) = (0, 0);
+    let outcome = (aside
+        .iter()
+        .try_for_each(|(to, from)| fs::rename(from, to).map(|()| moved += 1)))
+    .and_then(|()| set.into_iter().try_for_each(|staged| staged.commit().map(|()| committed += 1)));
+    if outcome.is_err() {
+        paths[..committed].iter().for_each(|path| _ = fs::remove_file(path));
+        for (hidden, path) in aside.into_iter().take(moved) {
+            // One that cannot go back keeps its hidden name.
+            _ = hidden.persist(path).map_err(|stuck| stuck.path.keep());
+        }
+    }
+    outcome
+}
+
 /// Finds out, before long work, whether a file could be staged at `path`. It leaves nothing behind.
 ///
 /// # Errors
@@ -115,6 +143,25 @@ mod tests {
         assert!(require_writable(&path.join("file")).is_err());
         assert_eq!(fs::read_to_string(&path).unwrap(), "old");
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_set_replaces_the_old_one_or_leaves_it_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = ["a", "b", "c"].map(|name| folder.path().join(name));
+        paths.iter().for_each(|path| fs::write(path, "old").unwrap());
+        let set = || {
+            Vec::from([0, 1].map(|at| Staged::write(&paths[at], |out| write!(out, "new")).unwrap()))
+        };
+        let texts = || paths.each_ref().map(|path| fs::read_to_string(path).unwrap_or_default());
+
+        let broken = set();
+        fs::remove_file(&broken[1].temporary).unwrap();
+        assert!(commit_together(broken, &paths[2..]).is_err());
+        assert_eq!(texts(), ["old"; 3]);
+        commit_together(set(), &paths[2..]).unwrap();
+        assert_eq!(texts(), ["new", "new", ""]);
+        assert_eq!(folder.path().read_dir().unwrap().count(), 2);
     }
 
     #[cfg(unix)]

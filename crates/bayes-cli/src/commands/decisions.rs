@@ -20,6 +20,8 @@ failure_from!(bayes_decision::Error);
 
 /// The most cuts of a curve that are plotted, and given in JSON.
 const CURVE_POINTS: usize = 1000;
+/// A column with more labels holds something else, such as the scores.
+const MAX_LABELS: usize = 10_000;
 
 /// The action of least expected loss
 #[derive(clap::Args)]
@@ -158,6 +160,11 @@ impl Roc {
         let fields = [table.column(score)?.numbers(), table.column(label)?.labels()];
         let mut classes: Vec<Vec<f64>> = Vec::new();
         let mut read = table.read(&fields, |row| {
+            if row.label(1) >= MAX_LABELS {
+                return Err(Failure::input(format!(
+                    "`{label}` has over {MAX_LABELS} different labels; give --label the column of classes"
+                )));
+            }
             classes.resize_with(classes.len().max(row.label(1) + 1), Vec::new);
             classes[row.label(1)].push(row.number(0));
             Ok(())

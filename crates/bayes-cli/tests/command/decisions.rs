@@ -40,4 +40,5 @@ fn a_long_curve_is_thinned_in_json_and_in_the_report() {
     assert_eq!(result["curve"].as_array().unwrap().len(), 1000);
     assert_near(result, "/curve/999/false_positive_rate", 1.0, 0.0);
     assert!(scratch.path("r.html").metadata().unwrap().len() < 30_000);
+    scratch.refuses("roc scores.csv --score 2 --label 1 --positive 1", 2, "different labels");
 }

@@ -136,3 +136,18 @@ fn a_shard_killed_as_it_is_written_is_the_old_one_or_the_new() {
         assert!(stored == old || stored == new);
     }
 }
+
+#[test]
+fn a_kill_never_leaves_the_chains_of_two_runs() {
+    let (scratch, line) = (Scratch::with(&[]), "rate --count 3 --draws .");
+    let chains =
+        || (1..=4).filter_map(|id| fs::read(scratch.path(&format!("chain_{id}.csv"))).ok());
+    scratch.run(&format!("{line} --seed 2"), 0);
+    let new: Vec<_> = chains().collect();
+    for changes in 1..=20 {
+        scratch.run(line, 0);
+        let old: Vec<_> = chains().collect();
+        kill_after(&scratch, changes, &format!("{line} --seed 2"));
+        assert!([&old, &new].iter().any(|run| chains().all(|chain| run.contains(&chain))));
+    }
+}

@@ -7,9 +7,7 @@ use crate::{Error, Univariate};
 
 /// A family with numbers for its arguments.
 ///
-/// Parsing checks the name and the number of arguments. It leaves their values to
-/// [`distribution`](Self::distribution), since an improper prior such as `gamma(0.5, 0)` may be
-/// what the caller wants.
+/// Parsing checks the name, and the number and the values of the arguments.
 ///
 /// ```
 /// use bayes_core::dist::{Family, Named};

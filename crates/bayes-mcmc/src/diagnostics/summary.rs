@@ -58,7 +58,7 @@ impl Summary {
         if scores.len >= LEAST_DRAWS {
             summary.flaw = flaw(&values, scores.len);
             if matches!(summary.flaw, None | Some(Flaw::Stuck(_))) {
-                summary.diagnose(split(values, scores.len), scores);
+                summary.diagnose(values, scores);
             }
         }
         Self { mean: unit * mean, sd: unit * sd, mcse: unit * summary.mcse, ..summary }
@@ -69,26 +69,27 @@ impl Summary {
     }
 
     fn diagnose(&mut self, values: Vec<f64>, scores: &Scores) {
-        let (count, half) = (values.len(), scores.len / 2);
+        // The tails' quantiles are of all the draws, with the middle ones that splitting drops.
+        let rank = |probability: f64| ((values.len() - 1) as f64 * probability) as usize;
+        let ranks = [0.05, 0.95].map(rank);
+        let unsplit = (scores.len % 2 == 1).then(|| {
+            let mut all = values.clone();
+            ranks.map(|rank| *all.select_nth_unstable_by(rank, f64::total_cmp).1)
+        });
+        let (values, half) = (split(values, scores.len), scores.len / 2);
         let mut sorted: Vec<Ranked> = values.iter().copied().zip(0..).collect();
         sort(&mut sorted);
         let ess_of = |values| Halves::new(values, half).ess();
-        let tail = |probability: f64| {
-            let quantile = sorted[((count - 1) as f64 * probability) as usize].0;
-            ess_of(values.iter().map(|&x| f64::from(x <= quantile)).collect())
-        };
+        let [low, high] = unsplit.unwrap_or_else(|| ranks.map(|rank| sorted[rank].0));
+        let tail =
+            |quantile: f64| ess_of(values.iter().map(|&x| f64::from(x <= quantile)).collect());
         let ((bulk, ess_bulk, ess_mean), (rhat_folded, ess_tail)) = rayon::join(
             || {
                 let bulk = Halves::new(scores.assign(&sorted), half);
                 let ess_bulk = bulk.ess();
                 (bulk, ess_bulk, ess_of(values.clone()))
             },
-            || {
-                (
-                    Halves::new(scores.assign(&fold(&sorted)), half).rhat(),
-                    tail(0.05).min(tail(0.95)),
-                )
-            },
+            || (Halves::new(scores.assign(&fold(&sorted)), half).rhat(), tail(low).min(tail(high))),
         );
         self.mcse = self.sd / ess_mean.sqrt();
         (self.ess_bulk, self.ess_tail) = (ess_bulk, ess_tail);

@@ -1,12 +1,12 @@
 //! Writing chains as CmdStan does.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::{self, BufRead, BufReader, Write},
     path::{Path, PathBuf},
 };
 
-use bayes_core::files::Staged;
+use bayes_core::files::{Staged, commit_together};
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -43,27 +43,24 @@ impl Draws {
         let paths = |id: usize| {
             [".csv", "_config.json"].map(|end| folder.join(format!("{stem}_{id}{end}")))
         };
-        let stage = |id: usize| {
+        let stage = |path: &Path, fill: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
+            Staged::write(path, fill).map_err(|error| Error::file(path, error))
+        };
+        let stage_chain = |id: usize| {
             let [csv, config] = paths(id);
             let settings = self.settings(id, &format!("{stem}_{id}.csv"));
-            let stage = |path: PathBuf, fill: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
-                let staged = Staged::write(&path, fill).map_err(|error| Error::file(&path, error));
-                Ok::<_, Error>((staged?, path))
-            };
-            let csv = stage(csv, &|out| self.write_chain(id, out))?;
-            Ok([csv, stage(config, &|out| writeln!(out, "{settings:#}"))?])
+            let csv = stage(&csv, &|out| self.write_chain(id, out))?;
+            Ok([stage(&config, &|out| writeln!(out, "{settings:#}"))?, csv])
         };
         let staged: Vec<Result<_, Error>> =
-            (1..=self.chains()).into_par_iter().map(stage).collect();
-        for (staged, path) in
-            staged.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten()
-        {
-            staged.commit().map_err(|error| Error::file(&path, error))?;
-        }
+            (1..=self.chains()).into_par_iter().map(stage_chain).collect();
+        let staged = staged.into_iter().collect::<Result<Vec<_>, _>>()?;
         let stale = (self.chains() + 1..).map(paths).take_while(|[csv, _]| is_ours(csv));
-        for path in stale.flatten().filter(|path| path.exists()) {
-            fs::remove_file(&path).map_err(|error| Error::file(&path, error))?;
-        }
+        commit_together(
+            staged.into_iter().flatten().collect(),
+            &stale.flatten().collect::<Vec<_>>(),
+        )
+        .map_err(|error| Error::file(folder, error))?;
         Ok((1..=self.chains()).map(|id| paths(id)[0].clone()).collect())
     }
 
