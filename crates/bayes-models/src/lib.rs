@@ -9,6 +9,7 @@ mod error;
 pub mod evidence;
 pub mod groups;
 pub mod hierarchical;
+mod misfit;
 mod numerics;
 mod prior_choice;
 pub mod regression;

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use bayes_core::random::DEFAULT_SEED;
-use bayes_mcmc::Progress;
+use bayes_mcmc::{Draws, Progress, Sampler};
 
 /// How long to sample, and from which seed.
 ///
@@ -28,6 +28,11 @@ impl Default for Sampling {
 }
 
 impl Sampling {
+    /// Runs a sampler with these settings.
+    pub(crate) fn run<'a>(&'a self, sampler: Sampler<'a>) -> Result<Draws, bayes_mcmc::Error> {
+        sampler.seed(self.seed).ess(self.ess).progress(self.reporter()).run()
+    }
+
     /// The callback for a sampler, which does nothing if none was set.
     pub(crate) fn reporter(&self) -> impl Fn(Progress) + Send + Sync + '_ {
         |progress| self.progress.iter().for_each(|report| report(progress))

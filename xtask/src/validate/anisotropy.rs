@@ -1,7 +1,7 @@
 //! Simulated skies: the multipoles are recovered, with intervals that cover.
 
 use bayes_core::{
-    Level,
+    Detail, Level,
     harmonics::{Harmonics, direction},
     random::Stream,
 };
@@ -16,7 +16,7 @@ use super::Checks;
 use crate::Outcome;
 
 const EVENTS: usize = 2000;
-const DIPOLE: &[f64] = &[0.2, -0.15, 0.3];
+pub const DIPOLE: &[f64] = &[0.2, -0.15, 0.3];
 const QUADRUPOLE: &[f64] = &[0.1, -0.15, 0.0, 0.2, 0.0, 0.3, -0.1, 0.0];
 
 pub fn run(checks: &mut Checks) -> Outcome {
@@ -61,11 +61,25 @@ pub fn run(checks: &mut Checks) -> Outcome {
             }
         }
     }
+    volumes(checks)
+}
+
+/// The prior's mean brightness is 1 everywhere, so one event has a Bayes factor of 1 if the stored
+/// volume that the prior is spread over is right.
+fn volumes(checks: &mut Checks) -> Outcome {
+    for order in 1..=4 {
+        let posterior = Anisotropy::from_events([(200.0, -40.0)], Exposure::uniform())?
+            .order(order)
+            .posterior()?;
+        let [ln, error] = ["ln_bayes_factor", "ln_bayes_factor_error"]
+            .map(|name| posterior.detail(name).and_then(Detail::number).unwrap_or(f64::NAN));
+        checks.near(&format!("one event, to order {order}: ln Bayes factor"), 0.0, ln, 3.5 * error);
+    }
     Ok(())
 }
 
 /// Draws events by rejection, for a brightness under 2 and an exposure of at most 1.
-fn observe(coefficients: &[f64], exposure: &Exposure, rng: &mut Stream) -> Vec<(f64, f64)> {
+pub fn observe(coefficients: &[f64], exposure: &Exposure, rng: &mut Stream) -> Vec<(f64, f64)> {
     let trial = |_| {
         let (longitude, latitude) =
             (rng.random_range(0.0..360.0), rng.random_range(-1.0..1.0_f64).asin().to_degrees());

@@ -14,6 +14,7 @@ mod priors;
 mod regression;
 mod reports;
 mod samples;
+mod seeds;
 mod sources;
 mod unfolding;
 
@@ -36,6 +37,7 @@ const SUITES: &[Suite] = &[
     ("coverage", coverage::run),
     ("unfolding", unfolding::run),
     ("anisotropy", anisotropy::run),
+    ("seeds", seeds::run),
 ];
 
 /// Suites that need another program or a build of their own, and run only when named.

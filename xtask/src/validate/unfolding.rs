@@ -21,7 +21,7 @@ const EXPERIMENTS: u64 = 200;
 const MOST_ITERATIONS: usize = 100;
 const BUMP_BIN: usize = 9;
 
-struct Spectrum {
+pub struct Spectrum {
     edges: Vec<f64>,
     truth: Vec<f64>,
 }
@@ -71,7 +71,7 @@ pub fn pyunfold(checks: &mut Checks) -> Outcome {
 }
 
 /// The shape that AMS fitted to cosmic-ray protons from 45 to 1800 GV (PRL 114, 171103).
-fn protons() -> Spectrum {
+pub fn protons() -> Spectrum {
     let rigidity = |place: f64| 45.0 * 40.0_f64.powf(place / BINS as f64);
     let per_log = |place| {
         (rigidity(place) / 45.0).powf(-1.849)
@@ -115,6 +115,11 @@ fn observe(spectrum: &Spectrum, experiment: u64) -> Outcome<Vec<f64>> {
         .collect())
 }
 
+pub fn experiment(spectrum: &Spectrum, number: u64) -> Outcome<Unfolding> {
+    Ok(Unfolding::new(observe(spectrum, number)?, Response::from_rows(&rows())?)
+        .edges(spectrum.edges.clone()))
+}
+
 fn mean(values: &[f64]) -> f64 {
     values.iter().copied().collect::<Moments>().mean()
 }
@@ -132,10 +137,8 @@ fn squared_error(estimates: &[f64], truth: &[f64]) -> f64 {
 /// Each bin's coverage, and the mean squared relative error of the medians.
 fn unfold(spectrum: &Spectrum, smoothing: Smoothing) -> Outcome<(Vec<f64>, f64)> {
     let level = Level::from_sigmas(1.0)?;
-    let experiment = |seed: u64| {
-        let unfolding = Unfolding::new(observe(spectrum, seed)?, Response::from_rows(&rows())?)
-            .edges(spectrum.edges.clone());
-        let posterior = unfolding
+    let measure = |seed: u64| {
+        let posterior = experiment(spectrum, seed)?
             .smoothing(smoothing)
             .sampling(Sampling { ess: 500.0, seed, progress: None })
             .posterior()?;
@@ -147,7 +150,7 @@ fn unfold(spectrum: &Spectrum, smoothing: Smoothing) -> Outcome<(Vec<f64>, f64)>
         Ok((held, squared_error(&medians, &spectrum.truth)))
     };
     let results: Vec<(Vec<f64>, f64)> =
-        (0..EXPERIMENTS).into_par_iter().map(experiment).collect::<Outcome<_>>()?;
+        (0..EXPERIMENTS).into_par_iter().map(measure).collect::<Outcome<_>>()?;
     let (held, errors): (Vec<_>, Vec<_>) = results.into_iter().unzip();
     Ok((
         (0..BINS).map(|bin| mean(&held.iter().map(|held| held[bin]).collect::<Vec<_>>())).collect(),

@@ -61,8 +61,14 @@ impl Anisotropy {
         }
         let table = run.table(&self.file)?;
         let names = [&self.longitude, &self.latitude].into_iter().chain(&self.counts);
-        let fields: Vec<_> =
-            names.map(|name| Ok(table.column(name)?.numbers())).collect::<Outcome<_>>()?;
+        let columns = names.map(|name| table.column(name)).collect::<Outcome<Vec<_>>>()?;
+        if let Some(at) = (1..columns.len()).find(|&at| columns[..at].contains(&columns[at])) {
+            return Err(Failure::input(format!(
+                "the column `{}` is given twice",
+                table.name(columns[at])
+            )));
+        }
+        let fields: Vec<_> = columns.iter().map(|column| column.numbers()).collect();
         let (mut events, mut pixels) = (Vec::new(), Vec::new());
         table.read(&fields, |row| {
             match *row.numbers() {
@@ -80,8 +86,9 @@ impl Anisotropy {
             None => anisotropy::Anisotropy::from_pixels(pixels),
         };
         let model = model.order(self.lmax);
-        let results =
-            run.analyse(|ask| Ok(model.clone().sampling(ask.sampling()).posterior()?))?;
+        let results = run.analyse(|ask| {
+            Ok(model.clone().prior(ask.prior()).sampling(ask.sampling()).posterior()?)
+        })?;
         results.headline(verdict).picture(|posterior| sky(posterior, &events))?.print()
     }
 }

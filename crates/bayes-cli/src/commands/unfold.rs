@@ -55,7 +55,12 @@ impl Unfold {
         let model =
             model.smoothing(if self.smooth { Smoothing::Inferred } else { Smoothing::None });
         let results = run.analyse(|ask| {
-            Ok(model.clone().prior(ask.prior()).sampling(ask.sampling()).posterior()?)
+            Ok(model
+                .clone()
+                .prior(ask.prior())
+                .predict(ask.predict())
+                .sampling(ask.sampling())
+                .posterior()?)
         })?;
         results
             .picture(|posterior| Ok(self.spectrum(posterior)))?
@@ -163,20 +168,14 @@ fn bin_of(name: &str) -> Option<usize> {
 }
 
 fn correlations(posterior: &Posterior) -> Matrix {
-    let rows = posterior.detail("covariance").map_or(&[][..], Detail::items);
-    let entry = |i: usize, j: usize| rows[i].items()[j].number().unwrap_or(f64::NAN);
+    let rows = posterior.detail("correlation").map_or(&[][..], Detail::items);
+    let numbers = |row: &Detail| row.items().iter().filter_map(Detail::number).collect();
     Matrix {
         title: "Correlations of the true bins".into(),
         labels: posterior
             .quantities()
             .filter_map(|(name, _)| Some(bin_of(name)?.to_string()))
             .collect(),
-        rows: (0..rows.len())
-            .map(|i| {
-                (0..rows.len())
-                    .map(|j| entry(i, j) / entry(i, i).sqrt() / entry(j, j).sqrt())
-                    .collect()
-            })
-            .collect(),
+        rows: rows.iter().map(numbers).collect(),
     }
 }

@@ -1,6 +1,7 @@
 //! Commands that take numbers, or a file for one result a row.
 
 use std::{
+    collections::HashMap,
     path::PathBuf,
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
@@ -152,6 +153,19 @@ struct Rows {
     numbers: Vec<Number>,
 }
 
+impl Rows {
+    /// The first row with the same numbers as each. Counts repeat often in a large batch.
+    fn originals(&self) -> Vec<usize> {
+        let bits = |number: &Number| [number.value, number.sd].map(|x| x.unwrap_or(0.0).to_bits());
+        let keys: Vec<[u64; 2]> = self.numbers.iter().map(bits).collect();
+        let mut seen = HashMap::new();
+        keys.chunks(keys.len() / self.places.len())
+            .zip(0..)
+            .map(|(key, row)| *seen.entry(key).or_insert(row))
+            .collect()
+    }
+}
+
 impl Run<'_> {
     /// Finds a posterior from the `wanted` numbers; or, given a file, one for each of its rows.
     pub fn counts<const N: usize>(
@@ -264,6 +278,7 @@ impl Run<'_> {
     ) -> Outcome<Results<'_>> {
         let priors: Vec<_> = self.priors().collect();
         let width = rows.numbers.len() / rows.places.len();
+        let originals = rows.originals();
         // Jobs after a failed one are skipped and those before it are not, so that the first bad
         // row is the one reported at any thread count.
         let first_failure = AtomicUsize::new(usize::MAX);
@@ -276,6 +291,9 @@ impl Run<'_> {
                 bar.show("rows", done.fetch_add(16, Relaxed) / priors.len(), rows.places.len());
             }
             let (row, prior) = (job / priors.len(), priors[job % priors.len()]);
+            if originals[row] != row {
+                return None;
+            }
             let (numbers, place) = (&rows.numbers[row * width..][..width], &rows.places[row]);
             Some(match self.analyse_one(prior, |ask| analysis(numbers, ask)) {
                 Ok((_, record)) => Ok(record.in_batch(place.clone())),
@@ -286,9 +304,18 @@ impl Run<'_> {
             })
         };
         let jobs = (0..rows.places.len() * priors.len()).into_par_iter().with_max_len(64);
-        let records: Vec<_> = jobs.map(work).collect();
-        let mut results =
-            self.results(records.into_iter().map_while(|it| it).collect::<Outcome<_>>()?);
+        let outcomes: Vec<_> = jobs.map(work).collect();
+        let mut records: Vec<Record> = Vec::with_capacity(outcomes.len());
+        for (job, outcome) in outcomes.into_iter().enumerate() {
+            let (row, prior) = (job / priors.len(), job % priors.len());
+            let copy = || {
+                Ok(records[originals[row] * priors.len() + prior]
+                    .clone()
+                    .in_batch(rows.places[row].clone()))
+            };
+            records.push(outcome.unwrap_or_else(copy)?);
+        }
+        let mut results = self.results(records);
         results.label = rows.label;
         Ok(results)
     }

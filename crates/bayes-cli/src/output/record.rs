@@ -12,6 +12,7 @@ use crate::{
     inputs::Log,
 };
 
+#[derive(Clone)]
 pub struct Record {
     pub place: Option<Place>,
     pub method: Method,
@@ -33,6 +34,7 @@ pub struct Place {
     pub position: Option<f64>,
 }
 
+#[derive(Clone)]
 pub struct Quantity {
     pub name: String,
     pub summary: Summary,

@@ -42,6 +42,15 @@ fn a_batch_is_the_same_on_any_threads_and_reports_its_first_bad_row() {
 }
 
 #[test]
+fn equal_rows_share_their_results_and_keep_their_labels() {
+    let scratch = Scratch::with(&[("runs.csv", "run,count,background\na,3,1\nb,3,1+-1\nc,3,1\n")]);
+    let results = scratch.json("rate runs.csv --prior flat --prior reference");
+    let same = |i: usize, j: usize| results[i]["parameters"] == results[j]["parameters"];
+    assert!(same(0, 4) && same(1, 5) && !same(0, 1) && !same(0, 2));
+    assert_eq!((&results[5]["line"], &results[5]["label"]), (&4.into(), &"c".into()));
+}
+
+#[test]
 fn csv_keeps_every_digit_and_leaves_labels_as_text() {
     let text =
         Scratch::with(&[BINS]).text("efficiency bins.csv --passed hits --format csv --level 90%");

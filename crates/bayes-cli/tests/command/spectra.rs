@@ -28,4 +28,5 @@ fn an_isotropic_sky_leads_with_a_limit() {
             .starts_with("The dipole's amplitude is below")
     );
     Scratch::with(&[]).refuses(command, 2, "--exposure");
+    Scratch::with(&[]).refuses(&format!("{command} --counts ra,ra"), 2, "`ra` is given twice");
 }

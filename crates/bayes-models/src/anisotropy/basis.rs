@@ -74,15 +74,22 @@ impl Basis {
         [sums[0], sums[1]]
     }
 
+    /// Returns the brightness at each point.
+    pub fn brightnesses(&self, coefficients: &[f64]) -> Vec<f64> {
+        let mut all = vec![0.0; self.points];
+        for (values, field) in self.values.chunks(self.size * BLOCK).zip(all.chunks_mut(BLOCK)) {
+            combine(1.0, coefficients, values, field);
+        }
+        all
+    }
+
     /// Returns the least and the greatest Σ coefficient·Y over the points, and writes the harmonics there.
     pub fn extremes(&self, coefficients: &[f64], harmonics: [&mut [f64]; 2]) -> [f64; 2] {
         let (mut extremes, mut buffer) = ([f64::INFINITY, f64::NEG_INFINITY], [0.0; BLOCK]);
         for values in self.values.chunks(self.size * BLOCK) {
             let field = &mut buffer[..values.len() / self.size];
             combine(0.0, coefficients, values, field);
-            let widened = field
-                .iter()
-                .fold(extremes, |[least, most], &value| [least.min(value), most.max(value)]);
+            let widened = widen(extremes, field);
             for side in (0..2).filter(|&side| widened[side] != extremes[side]) {
                 let at = field.iter().position(|&value| value == widened[side]).unwrap_or(0);
                 harmonics[side]
@@ -97,13 +104,43 @@ impl Basis {
 }
 
 fn combine(constant: f64, coefficients: &[f64], columns: &[f64], field: &mut [f64]) {
+    // So many sums stay in registers while the harmonics go by.
+    const RUN: usize = 32;
+    let length = field.len();
+    let (runs, rest) = field.as_chunks_mut::<RUN>();
     simd::dispatch(
         #[inline(always)]
         || {
-            field.fill(constant);
-            for (column, coefficient) in columns.chunks_exact(field.len()).zip(coefficients) {
-                field.iter_mut().zip(column).for_each(|(sum, value)| *sum += coefficient * value);
+            for (number, run) in runs.iter_mut().enumerate() {
+                let mut sums = [constant; RUN];
+                for (column, coefficient) in columns.chunks_exact(length).zip(coefficients) {
+                    let values = &column[number * RUN..][..RUN];
+                    (0..RUN).for_each(|i| sums[i] += coefficient * values[i]);
+                }
+                *run = sums;
+            }
+            rest.fill(constant);
+            for (column, coefficient) in columns.chunks_exact(length).zip(coefficients) {
+                let values = &column[length - length % RUN..];
+                rest.iter_mut().zip(values).for_each(|(sum, value)| *sum += coefficient * value);
             }
         },
     );
+}
+
+/// The least and the greatest of the `values` and the earlier extremes.
+fn widen([least, most]: [f64; 2], values: &[f64]) -> [f64; 2] {
+    const LANES: usize = 8;
+    let (runs, rest) = values.as_chunks::<LANES>();
+    let (mut lows, mut highs) = ([least; LANES], [most; LANES]);
+    for run in runs {
+        for i in 0..LANES {
+            lows[i] = if run[i] < lows[i] { run[i] } else { lows[i] };
+            highs[i] = if run[i] > highs[i] { run[i] } else { highs[i] };
+        }
+    }
+    [
+        lows.iter().chain(rest).copied().fold(least, f64::min),
+        highs.iter().chain(rest).copied().fold(most, f64::max),
+    ]
 }

@@ -1,19 +1,11 @@
 //! The likelihood of arrival directions: Π brightness, over the exposure's mean brightness.
 
-use std::{array::from_fn, f64::consts::PI};
-
 use bayes_core::{
     harmonics::{Direction, Harmonics},
     simd,
 };
 
-use super::{Exposure, Likelihood, basis::Basis};
-use crate::Error;
-
-/// The grid points, along each angle, among which an event is shared.
-const STENCIL: usize = 6;
-/// The grid's steps from pole to pole, for a dipole and for each order above.
-const STEPS: [usize; 2] = [30, 12];
+use super::{Likelihood, basis::Basis, grid};
 
 pub(super) struct Events {
     basis: Basis,
@@ -24,70 +16,35 @@ pub(super) struct Events {
 }
 
 impl Events {
-    pub fn new(
-        events: &[Direction],
-        exposure: &Exposure,
-        harmonics: &Harmonics,
-    ) -> Result<Self, Error> {
-        let exposed_means = exposure.means(harmonics)?;
+    /// Takes the mean of each harmonic, weighted by exposure.
+    pub fn new(events: &[Direction], exposed_means: &[f64], harmonics: &Harmonics) -> Self {
         let basis = Basis::new(exposed_means.len(), events.len(), |i, values| {
             harmonics.fill(events[i], values)
         });
-        Ok(Self { basis, weights: None, count: events.len() as f64, exposed_means })
+        Self {
+            basis,
+            weights: None,
+            count: events.len() as f64,
+            exposed_means: exposed_means.to_vec(),
+        }
     }
 
-    /// The same events shared among the points of a grid, if that is much smaller.
-    ///
-    /// The shares are Lagrange's interpolation weights, so the sum of any smooth function is kept
-    /// to sixth order. It is not smooth where the brightness nears zero, so the caller must check.
+    /// The same on a grid of so many `steps`, if that is much smaller.
     pub fn gridded(
-        &self,
         events: &[Direction],
+        exposed_means: &[f64],
         harmonics: &Harmonics,
-        order: usize,
+        steps: usize,
     ) -> Option<Self> {
-        let steps = STEPS[0] + STEPS[1] * (order - 1);
-        // Rows run on past the poles, where they are still directions, and columns wrap around.
-        let (rows, columns, step) = (steps + STENCIL, 2 * steps, PI / steps as f64);
-        if events.len() < 3 * rows * columns {
-            return None;
-        }
-        let mut weights = vec![0.0; rows * columns];
-        for &[x, y, z] in events {
-            let (row, down) = lagrange(x.hypot(y).atan2(z) / step);
-            let (column, along) = lagrange((y.atan2(x) + 2.0 * PI) / step);
-            for (i, down) in down.into_iter().enumerate() {
-                let line = &mut weights[(row + i) * columns..][..columns];
-                along
-                    .iter()
-                    .enumerate()
-                    .for_each(|(j, along)| line[(column + j) % columns] += down * along);
-            }
-        }
-        let angle = |place: usize| (place as f64 - (STENCIL / 2 - 1) as f64) * step;
-        let basis = Basis::new(self.exposed_means.len(), weights.len(), |i, values| {
-            let ((radius, z), (sin, cos)) =
-                (angle(i / columns).sin_cos(), angle(i % columns).sin_cos());
-            harmonics.fill([radius * cos, radius * sin, z], values);
-        });
+        let points = grid::share(events.iter().map(|&event| (event, [1.0])), steps)?;
+        let (directions, weights): (Vec<_>, _) =
+            points.into_iter().map(|(at, [weight])| (at, weight)).unzip();
         Some(Self {
-            basis,
             weights: Some(weights),
-            count: self.count,
-            exposed_means: self.exposed_means.clone(),
+            count: events.len() as f64,
+            ..Self::new(&directions, exposed_means, harmonics)
         })
     }
-}
-
-/// The whole part of a `place`, and the weights of the whole numbers from two below that to three above.
-fn lagrange(place: f64) -> (usize, [f64; STENCIL]) {
-    let offset = place.fract() + (STENCIL / 2 - 1) as f64;
-    let weight = |i: usize| {
-        let others = (0..STENCIL).filter(|&j| j != i);
-        others.clone().map(|j| offset - j as f64).product::<f64>()
-            / others.map(|j| i as f64 - j as f64).product::<f64>()
-    };
-    (place as usize, from_fn(weight))
 }
 
 impl Likelihood for Events {

@@ -4,12 +4,17 @@ use std::{fmt, sync::Arc};
 
 use bayes_core::{
     harmonics::{Harmonics, direction},
-    require,
+    random::Stream,
+    require, simd,
 };
+use rand::RngExt;
+use rand_distr::weighted::WeightedAliasIndex;
 
 use crate::Error;
 
-/// Longitudes at which a map is sampled, and bands of latitude.
+/// How far the two points of Gauss's rule lie from the centre of a band of unit width: 1/√12.
+const GAUSS: f64 = 0.288_675_134_594_812_9;
+/// Longitudes at which a map is sampled.
 const MAP_STEPS: usize = 360;
 
 /// The relative exposure per solid angle. Its scale does not matter.
@@ -79,34 +84,85 @@ impl Exposure {
         (self.at)(longitude.rem_euclid(360.0), latitude)
     }
 
-    /// The mean of each harmonic but the constant one, weighted by exposure.
-    pub(super) fn means(&self, harmonics: &Harmonics) -> Result<Vec<f64>, Error> {
-        let (mut sums, mut values) = (harmonics.at([0.0; 3]), harmonics.at([0.0; 3]));
-        sums.fill(0.0);
+    /// Integrates the exposure times each harmonic over narrow bands of latitude.
+    pub(super) fn bands(&self, harmonics: &Harmonics) -> Result<Bands, Error> {
+        let mut values = harmonics.at([0.0; 3]);
         // Even steps in longitude are exact for harmonics of fewer waves than steps.
-        let longitudes = if self.varies_with_longitude { MAP_STEPS } else { sums.len().isqrt() };
+        let longitudes = if self.varies_with_longitude { MAP_STEPS } else { values.len().isqrt() };
+        let mut ring = |latitude: f64, width: f64| {
+            let mut sums = vec![0.0; values.len()];
+            for longitude in (0..longitudes).map(|i| 360.0 * (i as f64 + 0.5) / longitudes as f64) {
+                let exposure = require::non_negative("the exposure", self.at(longitude, latitude))?;
+                harmonics.fill(direction(longitude, latitude), &mut values);
+                // The constant harmonic stands for the 1 in the brightness.
+                values[0] = 1.0;
+                let weight =
+                    exposure * (width * latitude.to_radians().cos() / (180 * longitudes) as f64);
+                sums.iter_mut().zip(&values).for_each(|(sum, value)| *sum += weight * value);
+            }
+            Ok::<_, Error>(sums)
+        };
+        let mut bands = Vec::new();
         for span in self.knots.windows(2) {
-            let bands = (span[1] - span[0]).ceil();
-            let width = (span[1] - span[0]) / bands;
-            // The two-point Gauss rule on each band.
-            let offsets = (0..bands as usize).flat_map(|band| {
-                [-1.0, 1.0].map(|side| band as f64 + 0.5 + side / 12.0_f64.sqrt())
-            });
-            for latitude in offsets.map(|offset| span[0] + offset * width) {
-                for longitude in
-                    (0..longitudes).map(|i| 360.0 * (i as f64 + 0.5) / longitudes as f64)
-                {
-                    let weight =
-                        require::non_negative("the exposure", self.at(longitude, latitude))?
-                            * width
-                            * latitude.to_radians().cos();
-                    harmonics.fill(direction(longitude, latitude), &mut values);
-                    sums.iter_mut().zip(&values).for_each(|(sum, value)| *sum += weight * value);
-                }
+            let count = (span[1] - span[0]).ceil();
+            let width = (span[1] - span[0]) / count;
+            for centre in (0..count as usize).map(|band| span[0] + (band as f64 + 0.5) * width) {
+                let rings =
+                    [ring(centre - GAUSS * width, width)?, ring(centre + GAUSS * width, width)?];
+                bands.push(Band { centre, width, rings });
             }
         }
-        let total = require::positive("the total exposure", sums[0] / values[0])?;
-        Ok(sums[1..].iter().map(|sum| sum / total).collect())
+        let bands = Bands(bands);
+        require::positive("the total exposure", bands.total(0))?;
+        Ok(bands)
+    }
+}
+
+/// The exposure, as the harmonics see it.
+pub(super) struct Bands(Vec<Band>);
+
+struct Band {
+    centre: f64,
+    width: f64,
+    /// The sums around the two circles of Gauss's rule.
+    rings: [Vec<f64>; 2],
+}
+
+impl Bands {
+    fn total(&self, harmonic: usize) -> f64 {
+        self.0.iter().flat_map(|band| &band.rings).map(|sums| sums[harmonic]).sum()
+    }
+
+    /// The mean of each harmonic but the constant one, weighted by exposure.
+    pub fn means(&self) -> Vec<f64> {
+        (1..self.0[0].rings[0].len()).map(|harmonic| self.total(harmonic) / self.total(0)).collect()
+    }
+
+    /// Draws the latitudes of `count` events from the sky with these `coefficients`.
+    pub fn simulate(
+        &self,
+        coefficients: &[f64],
+        count: usize,
+        rng: &mut Stream,
+        emit: &mut dyn FnMut(f64),
+    ) {
+        let mass = |sums: &Vec<f64>| (sums[0] + simd::dot(coefficients, &sums[1..])).max(0.0);
+        let masses: Vec<[f64; 2]> =
+            self.0.iter().map(|band| band.rings.each_ref().map(mass)).collect();
+        let Ok(choice) =
+            WeightedAliasIndex::new(masses.iter().map(|[south, north]| south + north).collect())
+        else {
+            return;
+        };
+        for _ in 0..count {
+            let at = rng.sample(&choice);
+            let (Band { centre, width, .. }, [south, north]) = (&self.0[at], masses[at]);
+            // Within a band the density is a straight line, which mirroring some draws gives.
+            let offset = rng.random::<f64>() - 0.5;
+            let kept = 2.0 * rng.random::<f64>()
+                < 1.0 + offset / GAUSS * (north - south) / (north + south);
+            emit(centre + width * if kept { offset } else { -offset });
+        }
     }
 }
 

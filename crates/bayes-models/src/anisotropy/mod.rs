@@ -3,6 +3,7 @@
 mod basis;
 mod events;
 mod exposure;
+mod grid;
 mod pixels;
 mod positivity;
 mod summary;
@@ -18,11 +19,14 @@ pub use exposure::Exposure;
 pub use pixels::Pixel;
 use pixels::Pixels;
 use positivity::Positive;
+use summary::{LEADING, Problem};
 
-use crate::{Error, Sampling};
+use crate::{Error, PriorChoice, Sampling};
 
 /// The highest order that is fitted. The cost of keeping the density positive grows as its fourth power.
 const HIGHEST_ORDER: usize = 6;
+/// The steps from pole to pole, for each order, of the grids that are tried in place of many directions.
+const GRID_STEPS: [usize; 4] = [6, 12, 24, 48];
 
 /// A sky whose brightness is proportional to `1 + Σ a[l,m]·Y_lm`, which for a dipole `d` is `1 + d·u`.
 ///
@@ -45,6 +49,7 @@ const HIGHEST_ORDER: usize = 6;
 pub struct Anisotropy {
     data: Data,
     order: usize,
+    prior: PriorChoice,
     sampling: Sampling,
 }
 
@@ -96,12 +101,17 @@ impl Anisotropy {
     }
 
     fn of(data: Data) -> Self {
-        Self { data, order: 1, sampling: Sampling::default() }
+        Self { data, order: 1, prior: PriorChoice::Flat, sampling: Sampling::default() }
     }
 
     /// Sets the highest l, from 1 to 6. Default: 1, a dipole.
     pub fn order(self, order: usize) -> Self {
         Self { order, ..self }
+    }
+
+    /// Names the prior. There is one, which is flat, and which reference also stands for.
+    pub fn prior(self, prior: PriorChoice) -> Self {
+        Self { prior, ..self }
     }
 
     /// Sets how long to sample, and from which seed.
@@ -115,10 +125,13 @@ impl Anisotropy {
     /// The detail `ln_bayes_factor` is the evidence against isotropy, with its Monte Carlo error in
     /// `ln_bayes_factor_error`. `direction` has the dipole's mean `longitude` and `latitude`, and the
     /// radii in degrees, `radius_68` and `radius_95`, of the caps about it that hold those percentages.
+    /// Replicates are the events' latitudes, or the pixels' first counts.
     ///
     /// # Errors
     ///
-    /// [`Error::Core`] for an order out of range; [`Error::Sampler`] if the chains do not converge.
+    /// [`Error::Core`] for an order out of range, or a total count of 0 or over 1e13;
+    /// [`Error::UnknownPrior`] for another prior;
+    /// [`Error::Sampler`] if the chains do not converge.
     pub fn posterior(&self) -> Result<Posterior, Error> {
         let rule = format!("from 1 to {HIGHEST_ORDER}");
         require::that(
@@ -127,30 +140,58 @@ impl Anisotropy {
             &rule,
             self.order as f64,
         )?;
-        let (harmonics, positive) = (Harmonics::up_to(self.order), Positive::new(self.order));
-        let fit = |likelihood: &dyn Likelihood| {
-            summary::Fit::new(&harmonics, &positive, likelihood, &self.sampling)
+        if !matches!(self.prior, PriorChoice::Flat | PriorChoice::Reference) {
+            return Err(self.prior.unknown("anisotropy", "flat"));
+        }
+        let harmonics = Harmonics::up_to(self.order);
+        let solve = |exact: &dyn Likelihood,
+                     gridded: &dyn Fn(usize) -> Option<Box<dyn Likelihood>>| {
+            let positive = Positive::new(self.order);
+            let problem =
+                Problem { harmonics: &harmonics, positive, exact, sampling: &self.sampling };
+            problem
+                .solve(GRID_STEPS.into_iter().map_while(|steps| gridded(steps * self.order)))?
+                .posterior(self.label())
         };
-        let fit = match &self.data {
-            Data::Pixels(pixels) => fit(&Pixels::new(pixels, &harmonics)?)?,
-            Data::Events(events, exposure) => {
-                let exact = Events::new(events, exposure, &harmonics)?;
-                match exact.gridded(events, &harmonics, self.order) {
-                    None => fit(&exact)?,
-                    Some(grid) => match fit(&grid) {
-                        Ok(quick) if quick.agree(&grid, &exact) => quick,
-                        _ => fit(&exact)?,
-                    },
-                }
+        Ok(match &self.data {
+            Data::Pixels(pixels) => {
+                // Beyond this, the likelihood's rounding would show in the result.
+                let total = pixels.iter().map(Pixel::total).sum();
+                require::that(
+                    total > 0.0 && total <= 1e13,
+                    "the total count",
+                    "positive, and at most 1e13",
+                    total,
+                )?;
+                let exact = Pixels::new(pixels, &harmonics);
+                solve(&exact, &|steps| Some(Box::new(Pixels::gridded(pixels, &harmonics, steps)?)))?
+                    .with_replicates(exact.observed(), move |rng, given, emit| {
+                        exact.simulate(&given[LEADING..], rng, emit)
+                    })
             }
-        };
+            Data::Events(events, exposure) => {
+                let bands = exposure.bands(&harmonics)?;
+                let (means, count) = (bands.means(), events.len());
+                let latitudes = events.iter().map(|event| event[2].asin().to_degrees()).collect();
+                let exact = Events::new(events, &means, &harmonics);
+                solve(&exact, &|steps| {
+                    Some(Box::new(Events::gridded(events, &means, &harmonics, steps)?))
+                })?
+                .with_replicates(latitudes, move |rng, given, emit| {
+                    bands.simulate(&given[LEADING..], count, rng, emit)
+                })
+            }
+        })
+    }
+
+    fn label(&self) -> PriorLabel {
         let shape = if self.order == 1 {
             "uniform on |dipole| ≤ 1"
         } else {
             "uniform where the density is positive"
         };
         let formula = format!("{shape}, which leans away from zero amplitude");
-        fit.posterior(PriorLabel::proper("flat", formula))
+        PriorLabel::proper("flat", formula)
     }
 }
 

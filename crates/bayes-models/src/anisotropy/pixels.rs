@@ -1,12 +1,15 @@
 //! The likelihood of a ratio map: in each pixel, a binomial share of two species.
 
 use bayes_core::{
+    dist::Family,
     harmonics::{Direction, Harmonics},
+    random::Stream,
     require, simd,
     special::{ln_beta, logistic, softplus},
+    sufficient::Moments,
 };
 
-use super::{Likelihood, basis::Basis, checked_direction};
+use super::{Likelihood, basis::Basis, checked_direction, grid};
 use crate::Error;
 
 /// The counts of two species in one patch of sky.
@@ -31,6 +34,10 @@ impl Pixel {
             require::non_negative("each count", second)?,
         ];
         Ok(Self { centre: checked_direction(longitude, latitude)?, radius: 0.0, counts })
+    }
+
+    pub(super) fn total(&self) -> f64 {
+        self.counts[0] + self.counts[1]
     }
 
     /// Makes it a cap of this radius, in degrees, over which the harmonics are averaged.
@@ -72,18 +79,44 @@ pub(super) struct Pixels {
 }
 
 impl Pixels {
-    pub fn new(pixels: &[Pixel], harmonics: &Harmonics) -> Result<Self, Error> {
-        let totals: Vec<f64> =
-            pixels.iter().map(|pixel| pixel.counts[0] + pixel.counts[1]).collect();
-        require::positive("the total count", totals.iter().sum())?;
+    pub fn new(pixels: &[Pixel], harmonics: &Harmonics) -> Self {
+        let totals: Vec<f64> = pixels.iter().map(Pixel::total).collect();
+
         let size = harmonics.labels().count() - 1;
-        Ok(Self {
+        Self {
             basis: Basis::new(size, pixels.len(), |i, values| pixels[i].average(harmonics, values)),
             firsts: pixels.iter().map(|pixel| pixel.counts[0]).collect(),
             shapes: [0, 1]
                 .map(|species| 0.5 + pixels.iter().map(|pixel| pixel.counts[species]).sum::<f64>()),
             totals,
-        })
+        }
+    }
+
+    /// The same on a grid of so many `steps`, if the pixels are small and that is much smaller.
+    pub fn gridded(pixels: &[Pixel], harmonics: &Harmonics, steps: usize) -> Option<Self> {
+        let points = pixels.iter().all(|pixel| pixel.radius == 0.0).then_some(pixels)?.iter();
+        let points = grid::share(points.map(|pixel| (pixel.centre, pixel.counts)), steps)?;
+        let pixels: Vec<Pixel> = points
+            .into_iter()
+            .map(|(centre, counts)| Pixel { centre, radius: 0.0, counts })
+            .collect();
+        Some(Self::new(&pixels, harmonics))
+    }
+
+    /// The first species' counts.
+    pub fn observed(&self) -> Moments {
+        self.firsts.iter().copied().collect()
+    }
+
+    /// Counts the first species again in each pixel, given the coefficients and then the mean ratio.
+    pub fn simulate(&self, parameters: &[f64], rng: &mut Stream, emit: &mut dyn FnMut(f64)) {
+        let (coefficients, mean) = parameters.split_at(parameters.len() - 1);
+        for (brightness, total) in
+            self.basis.brightnesses(coefficients).into_iter().zip(&self.totals)
+        {
+            let ratio = mean[0] * brightness.max(0.0);
+            emit(Family::Binomial.draw(&[total.round(), ratio / (1.0 + ratio)], rng));
+        }
     }
 }
 

@@ -51,6 +51,7 @@ fn a_ratio_map_recovers_its_dipole_across_longitude_zero() {
     .unwrap();
     let median = |name| posterior.marginal(name).unwrap().median();
     assert!((median("amplitude") - 0.2).abs() < 0.002 && (median("ratio") - 0.5).abs() < 0.001);
+    assert!((posterior.checks(1).unwrap()[2].probability - 0.5).abs() < 0.1);
     let longitude =
         posterior.marginal("longitude").unwrap().summary(&[crate::testing::level(0.95)]);
     assert!(longitude.sd.unwrap() < 3.0 && longitude.intervals[0].hpd.len() == 2);
@@ -62,14 +63,58 @@ fn the_grid_keeps_the_likelihood_of_many_events() {
         ([0.2, -0.3, 0.1, 0.3, 0.0, -0.2, 0.1, 0.2], Harmonics::up_to(2));
     let events: Vec<Direction> =
         simulate(&coefficients, 40_000).into_iter().map(|(l, b)| direction(l, b)).collect();
-    let exact = Events::new(&events, &Exposure::uniform(), &harmonics).unwrap();
+    let exact = Events::new(&events, &[0.0; 8], &harmonics);
     let (mut want, mut got) = ([0.0; 8], [0.0; 8]);
     let miss = exact.ln_ratio(&coefficients, &mut want)
-        - exact.gridded(&events, &harmonics, 2).unwrap().ln_ratio(&coefficients, &mut got);
+        - Events::gridded(&events, &[0.0; 8], &harmonics, 42)
+            .unwrap()
+            .ln_ratio(&coefficients, &mut got);
     assert!(
         miss.abs() < 1e-3 && want.iter().zip(got).all(|(want, got)| (want - got).abs() < 0.01),
         "{miss}"
     );
+}
+
+#[test]
+fn a_grid_of_many_pixels_keeps_their_likelihood() {
+    let pixel = |(longitude, latitude): (f64, f64)| {
+        Pixel::new(longitude, latitude, 9.0 + latitude / 90.0, 90.0).unwrap()
+    };
+    let pixels: Vec<Pixel> = simulate(&[0.0; 3], 3000).into_iter().map(pixel).collect();
+    let (harmonics, point) = (Harmonics::up_to(1), [0.01, 0.1, -0.02, -2.3]);
+    let [exact, gridded] =
+        [Pixels::new(&pixels, &harmonics), Pixels::gridded(&pixels, &harmonics, 12).unwrap()]
+            .map(|it| it.ln_ratio(&point, &mut [0.0; 4]));
+    assert!((exact - gridded).abs() < 1e-3, "{exact} vs {gridded}");
+}
+
+#[test]
+fn one_event_is_no_evidence_of_anisotropy() {
+    // The prior's mean brightness is 1 everywhere, so this tests the volume that it is spread over.
+    for order in [1, 2] {
+        let sky =
+            Anisotropy::from_events([(10.0, 20.0)], Exposure::uniform()).unwrap().order(order);
+        let posterior =
+            sky.sampling(Sampling { ess: 1000.0, ..Default::default() }).posterior().unwrap();
+        assert!(ln_bayes_factor(&posterior).abs() < 0.1, "order {order}");
+    }
+}
+
+#[test]
+fn a_check_exposes_a_wrong_exposure_and_passes_the_right_one() {
+    let southern = Exposure::by_latitude([(-90.0, 1.0), (0.0, 1.0), (30.0, 0.0)]).unwrap();
+    let (mut events, mut rng) = (simulate(&[0.0, 0.4, 0.0], 4000), stream(2, 0));
+    events.retain(|&(l, b)| rng.random::<f64>() < southern.at(l, b));
+    let checks = |exposure| {
+        Anisotropy::from_events(events.clone(), exposure)
+            .unwrap()
+            .posterior()
+            .unwrap()
+            .checks(1)
+            .unwrap()
+    };
+    assert_eq!(checks(Exposure::uniform())[1].probability, 1.0);
+    assert!(checks(southern.clone()).iter().all(|check| (0.01..0.99).contains(&check.probability)));
 }
 
 #[test]
@@ -109,4 +154,7 @@ fn unwatched_or_impossible_directions_are_refused() {
     assert!(Anisotropy::from_events([angles([1.0, 0.0, 1.0])], southern()).is_err());
     assert!(Anisotropy::from_events([(0.0, -120.0)], southern()).is_err());
     assert!(Exposure::by_latitude([(-90.0, 1.0), (20.0, 0.5)]).is_err());
+    assert!(
+        Anisotropy::from_pixels([Pixel::new(0.0, 0.0, 1e15, 1e15).unwrap()]).posterior().is_err()
+    );
 }

@@ -1,15 +1,19 @@
-//! Products and quotients of independent beta variables, as convolutions of their logarithms.
+//! Products and quotients of independent beta variables.
 
 use std::sync::Arc;
 
 use bayes_core::{
     Error, Interval, Univariate,
     dist::Beta,
-    quadrature::{Quadrature, Tabulated},
+    quadrature::{Peak, Quadrature, Tabulated},
     special::{digamma, trigamma},
 };
 
+use crate::numerics::{BetaKernel, Chances, bump, chances};
+
 const TOLERANCE: f64 = 1e-8;
+/// Below this log-density a table may be only an extrapolation, which need not have an integral.
+const NEGLIGIBLE: f64 = -600.0;
 
 /// The two shapes of a beta distribution.
 #[derive(Debug, Clone, Copy)]
@@ -61,9 +65,15 @@ impl Depth {
                 // The narrower variable is the one integrated over, so that it keeps its digits.
                 let (narrow, wide) =
                     if self.mean < other.mean { (self, other) } else { (other, self) };
-                narrow
-                    .overlap(Interval::new(0.0, sum), narrow.mean, sum - wide.mean, wide.sd)
-                    .ln_inner(|depth| (narrow.ln_pdf)(depth) + (wide.ln_pdf)(sum - depth))
+                let overlap = narrow.overlap(Interval::new(0.0, sum), sum - wide.mean, wide.sd);
+                let ln_f = |depth| (narrow.ln_pdf)(depth) + (wide.ln_pdf)(sum - depth);
+                let is_negligible = |peaks: Vec<Peak>| ln_f(peaks[0].at) < NEGLIGIBLE;
+                match overlap.ln_inner(ln_f) {
+                    failed if failed.is_nan() && overlap.peaks(ln_f).is_ok_and(is_negligible) => {
+                        f64::NEG_INFINITY
+                    }
+                    ln_integral => ln_integral,
+                }
             })?;
         Ok(Self { ln_pdf: Arc::new(move |depth| table.ln_pdf(depth)), mean, sd })
     }
@@ -75,25 +85,59 @@ impl Depth {
         quadrature.tolerance(TOLERANCE).tabulate(|x| (self.ln_pdf)(-x.ln()) - x.ln())
     }
 
-    /// An integral over this density, centred at `own`, times another with that `centre` and `sd`.
-    fn overlap(&self, range: Interval, own: f64, centre: f64, sd: f64) -> Quadrature {
+    /// An integral over this density times another with that `centre` and `sd`.
+    fn overlap(&self, range: Interval, centre: f64, sd: f64) -> Quadrature {
         let joint = self.sd.hypot(sd);
-        let at = own + (centre - own) * (self.sd / joint).powi(2);
+        let at = self.mean + (centre - self.mean) * (self.sd / joint).powi(2);
         Quadrature::over(range).near(at, self.sd * (sd / joint)).tolerance(0.1 * TOLERANCE)
     }
 }
 
 /// The distribution of one beta variable over another.
 pub(super) fn quotient(numerator: Shapes, denominator: Shapes) -> Result<Tabulated, Error> {
-    let (top, bottom) = (Depth::of(numerator)?, Depth::of(denominator)?);
-    let typical = (bottom.mean - top.mean).exp();
+    let [top, bottom] = [numerator, denominator].map(|Shapes(a, b)| BetaKernel::new(a, b));
+    let typical = top.centre[0] / bottom.centre[0];
+    let spread = [top, bottom].map(|beta| beta.variance().sqrt() / beta.centre[0]);
     let quadrature =
-        Quadrature::over(Interval::POSITIVE).near(typical, typical * top.sd.hypot(bottom.sd));
+        Quadrature::over(Interval::POSITIVE).near(typical, typical * spread[0].hypot(spread[1]));
     // At 1 the upper ends of both variables meet, which leaves a kink or a logarithmic spike.
     quadrature.kinks(&[1.0]).tolerance(TOLERANCE).tabulate(|ratio| {
-        let (shallow, deep) = if ratio > 1.0 { (&top, &bottom) } else { (&bottom, &top) };
-        let gap = ratio.ln().abs().max(f64::EPSILON);
-        let overlap = shallow.overlap(Interval::POSITIVE, shallow.mean, deep.mean - gap, deep.sd);
-        overlap.ln_inner(|depth| (shallow.ln_pdf)(depth) + (deep.ln_pdf)(depth + gap)) - ratio.ln()
+        let gap = (ratio - 1.0).abs().max(f64::EPSILON);
+        let ln_overlap = if ratio > 1.0 {
+            ln_overlap(top, bottom, [ratio.recip(), gap / ratio])
+        } else {
+            ln_overlap(bottom, top, [ratio, gap])
+        };
+        ln_overlap - ratio.ln()
     })
+}
+
+/// The log-density of ln(`smaller`/`larger`) where that ratio is `share`, up to a constant: an
+/// integral over the log-odds of the larger variable.
+fn ln_overlap(larger: BetaKernel, smaller: BetaKernel, [share, gap]: Chances) -> f64 {
+    // The odds at the peak are the positive root of a quadratic.
+    let (rise, fall) = (larger.shapes[0] + smaller.shapes[0], larger.shapes[1]);
+    let pull = (smaller.shapes[1] - 1.0) * share;
+    let linear = fall + pull - rise * gap;
+    let root = linear.hypot(2.0 * (fall * gap * rise).sqrt());
+    let odds = if linear > 0.0 {
+        2.0 * rise / (root + linear)
+    } else {
+        (root - linear) / (2.0 * fall * gap)
+    };
+    let bend = odds / (1.0 + odds) * (fall + pull / (1.0 + gap * odds).powi(2));
+    // Below this the share would underflow, and only multiplies the density by a power of itself.
+    let held = share.max(1e-100);
+    let ln_integral = bump::ln_integral(
+        Peak { at: odds.ln(), width: bend.max(0.25).sqrt().recip() },
+        #[inline(always)]
+        move |ln_odds| {
+            let ([p, q], [below, above]) = chances(ln_odds);
+            larger.ln_at([p, q], [0.0; 2])
+                + smaller.ln_at([held * p, gap + held * q], [0.0, 1.0])
+                + rise * below
+                + fall * above
+        },
+    );
+    ln_integral + smaller.shapes[0] * (share / held).ln() - smaller.centre[1].ln()
 }

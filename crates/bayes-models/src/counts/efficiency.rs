@@ -7,7 +7,10 @@ use bayes_core::{
     require,
 };
 
-use super::beta_products::{self, Shapes};
+use super::{
+    beta_products::{self, Shapes},
+    require_countable,
+};
 use crate::{Error, PriorChoice, stated::ConfinedPrior};
 
 /// A selection that `passed` of `total` events survive: `passed ~ Binomial(total, efficiency)`.
@@ -33,6 +36,7 @@ pub struct Efficiency {
     versus: Option<(f64, f64)>,
     prior: PriorChoice,
     predict: bool,
+    next_total: Option<f64>,
 }
 
 impl Efficiency {
@@ -45,6 +49,7 @@ impl Efficiency {
             versus: None,
             prior: PriorChoice::Reference,
             predict: false,
+            next_total: None,
         }
     }
 
@@ -70,6 +75,11 @@ impl Efficiency {
         Self { predict, ..self }
     }
 
+    /// Adds the quantity `next`: how many of `total` new events pass.
+    pub fn predict_for(self, total: u64) -> Self {
+        Self { predict: true, next_total: Some(total as f64), ..self }
+    }
+
     /// Returns the posterior of `efficiency`. With no events it is the prior, and says so.
     ///
     /// # Errors
@@ -79,6 +89,10 @@ impl Efficiency {
     pub fn posterior(&self) -> Result<Posterior, Error> {
         let (passed, total) = self.effective_counts()?;
         let trials = total.round();
+        let next_trials = self.next_total.unwrap_or(trials);
+        if self.predict {
+            require_countable(next_trials)?;
+        }
         let (mut posterior, next) = match (self.conjugate(), &self.prior) {
             (Some((prior, label)), _) => self.by_update(prior, label, passed, total)?,
             (None, PriorChoice::Stated(named)) if self.versus.is_none() => {
@@ -90,7 +104,7 @@ impl Efficiency {
                     .tabulate(|p| prior.law.ln_pdf(p) + likelihood.ln_pdf(p))?;
                 let next = self
                     .predict
-                    .then(|| CountMixture::over(&table.nodes(), |p| Binomial::new(trials, p)));
+                    .then(|| CountMixture::over(&table.nodes(), |p| Binomial::new(next_trials, p)));
                 let next = next.transpose()?.map(Marginal::new);
                 (Posterior::new(Method::Quadrature, prior.label()).with("efficiency", table), next)
             }
@@ -102,13 +116,15 @@ impl Efficiency {
         if total == 0.0 {
             posterior = posterior.with_warning("there are no events, so the result is the prior");
         }
-        let repeat =
-            move |rng: &mut Stream, given: &[f64]| Family::Binomial.draw(&[trials, given[0]], rng);
+        let repeat = |trials: f64| {
+            move |rng: &mut Stream, given: &[f64]| Family::Binomial.draw(&[trials, given[0]], rng)
+        };
         if let Some(next) = next {
-            posterior = posterior.with_dependent("next", next, repeat);
+            posterior = posterior.with_dependent("next", next, repeat(next_trials));
         }
         let observed = [passed].into_iter().collect();
-        Ok(posterior.with_replicates(observed, move |rng, given, emit| emit(repeat(rng, given))))
+        Ok(posterior
+            .with_replicates(observed, move |rng, given, emit| emit(repeat(trials)(rng, given))))
     }
 
     fn conjugate(&self) -> Option<(Shapes, PriorLabel)> {
@@ -137,7 +153,9 @@ impl Efficiency {
     ) -> Result<(Posterior, Option<Marginal>), Error> {
         let update = |passed: f64, total: f64| Shapes(prior.0 + passed, prior.1 + (total - passed));
         let shapes = update(passed, total);
-        let next = self.predict.then(|| BetaBinomial::new(total.round(), shapes.0, shapes.1));
+        let next = self.predict.then(|| {
+            BetaBinomial::new(self.next_total.unwrap_or(total.round()), shapes.0, shapes.1)
+        });
         let method = if self.versus.is_some() { Method::Quadrature } else { Method::Exact };
         let mut posterior = Posterior::new(method, label).with("efficiency", shapes.beta()?);
         if let Some((passed, total)) = self.versus {
@@ -148,6 +166,8 @@ impl Efficiency {
                 total,
             )?;
             let other = update(passed, total);
+            let larger = total.max(shapes.0 + shapes.1);
+            require::that(larger <= 1e18, "each total of a scale factor", "at most 1e18", larger)?;
             let denominator = other.beta()?;
             let factor = beta_products::quotient(shapes, other)?;
             posterior = posterior.with_dependent("scale_factor", factor, move |rng, given| {
@@ -245,6 +265,7 @@ mod tests {
             Efficiency::new(1.0, f64::NAN),
             Efficiency::new(1.0, 2.0).squares(3.0, 2.0),
             Efficiency::new(1.0, 2.0).versus(3.0, 2.0),
+            Efficiency::new(1.0, 2.0).versus(3.0, 1e300),
         ] {
             assert!(analysis.posterior().unwrap_err().to_string().contains("total"));
         }

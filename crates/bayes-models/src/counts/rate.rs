@@ -8,9 +8,10 @@ use bayes_core::{
     require,
 };
 
-use super::excess;
+use super::{excess, require_countable};
 use crate::{
     Error, PriorChoice, draw,
+    numerics::nodes_of,
     sources::OverBackground,
     stated::{ConfinedPrior, power_label, require_integrable},
 };
@@ -117,6 +118,9 @@ impl Rate {
             "the exposure of a prediction",
             self.next_exposure.unwrap_or(exposure),
         )? / exposure;
+        if self.predict {
+            require_countable(stretch * self.count.max(background))?;
+        }
         if self.background_sd != 0.0 {
             return self.over_uncertain_background(stretch);
         }
@@ -225,7 +229,7 @@ impl Rate {
             )?
             .into());
         }
-        let nodes = Quadrature::like(rate).depth(45.0).tabulate(|x| rate.ln_pdf(x))?.nodes();
+        let nodes = nodes_of(rate)?;
         Ok(CountMixture::over(&nodes, |x| {
             Poisson::new(stretch * (x * self.exposure + self.background))
         })?
@@ -270,10 +274,32 @@ mod tests {
     }
 
     #[test]
+    fn a_count_beyond_the_whole_doubles_is_not_predicted() {
+        assert!(Rate::new(1e17).background(5e16).predict(true).posterior().is_err());
+        assert!(Rate::new(1e3).predict_for(1e14).posterior().is_err());
+        assert!(crate::counts::Efficiency::new(1e308, 1e308).predict(true).posterior().is_err());
+    }
+
+    #[test]
     fn a_stated_prior_by_quadrature_matches_the_conjugate_update() {
         let by_table =
             rate(Rate::new(4.0).exposure(2.0).prior("exponential(0.5)".parse().unwrap()));
         assert_close(by_table.median(), Gamma::new(5.0, 2.5).unwrap().quantile(0.5), 1e-9);
+    }
+
+    #[test]
+    fn a_power_prior_adds_to_the_shape_unless_a_background_leaves_it_improper() {
+        let under = |power, background| {
+            Rate::new(3.0).background(background).prior(PriorChoice::Power(power))
+        };
+        assert_close(rate(under(-1.0, 0.0)).mean().unwrap(), 3.0, 1e-14);
+        // Expanding (rate + 1)³ gives the moments of gamma variables.
+        assert_close(
+            rate(under(1.0, 1.0)).mean().unwrap(),
+            (120.0 + 72.0 + 18.0 + 2.0) / (24.0 + 18.0 + 6.0 + 1.0),
+            1e-8,
+        );
+        assert!(matches!(under(-1.0, 1.0).posterior(), Err(Error::Improper(_))));
     }
 
     proptest! {

@@ -3,12 +3,11 @@
 use bayes_core::{
     CountMixture, Method, Posterior, PriorLabel, Univariate,
     dist::{Beta, BetaPrime, Gamma, NegativeBinomial},
-    quadrature::Quadrature,
     random::Stream,
     require,
 };
 
-use crate::{Error, PriorChoice, draw};
+use crate::{Error, PriorChoice, draw, numerics::nodes_of};
 
 /// Two counts: `first ~ Poisson(ratio · φ · T₁)` and `second ~ Poisson(φ · T₂)`.
 ///
@@ -103,8 +102,8 @@ impl Ratio {
             [total / (1.0 + odds.recip()), total / (1.0 + odds)].map(|mean| draw::count(mean, rng))
         };
         if self.predict {
-            let share = Beta::new(a, b)?;
-            let nodes = Quadrature::like(&share).depth(45.0).tabulate(|x| share.ln_pdf(x))?.nodes();
+            super::require_countable(first)?;
+            let nodes = nodes_of(&Beta::new(a, b)?)?;
             let next = CountMixture::over(&nodes, |share| {
                 NegativeBinomial::new(total_shape, (1.0 + share).recip())
             })?;
@@ -142,6 +141,15 @@ mod tests {
         assert_draws_follow_marginals(
             &Ratio::new(12.0, 3.0).exposures(2.0, 1.0).predict(true).posterior().unwrap(),
         );
+    }
+
+    #[test]
+    fn a_source_shows_once_its_rate_is_a_quarter_above_the_backgrounds() {
+        // Rates of 4, 5 and 6 for a time of 50, beside one of 4 for 200. The sigmas are SciPy's.
+        for (count, sigmas) in [(200.0, 0.00791), (250.0, 3.02600), (300.0, 5.80309)] {
+            let posterior = Ratio::new(count, 800.0).exposures(50.0, 200.0).posterior().unwrap();
+            assert!((posterior.marginal("ratio").unwrap().sigmas_above(1.0) - sigmas).abs() < 1e-5);
+        }
     }
 
     #[test]

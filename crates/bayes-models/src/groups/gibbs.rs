@@ -10,7 +10,7 @@ use rand::RngExt;
 
 use super::{
     hierarchy::{Gaussian, Hierarchy, Scales},
-    hyperpriors::Between,
+    hyperpriors::{Between, Conjugate},
     quantities::{Draw, Quantities},
 };
 use crate::{Error, Sampling};
@@ -80,9 +80,8 @@ fn sweep<'a>(model: &'a Hierarchy, quantities: &'a Quantities) -> Result<Gibbs<'
             .draw(move |state, _| state.draw.scales.between = range.constrain(state.free[0]));
     }
     gibbs = gibbs.draw(|state, rng| state.draw.draw_means(model, rng));
-    if let Some((squares, dof)) = model.layout.within() {
-        let chi_squared =
-            ChiSquared::new(dof + groups.len() as f64 + model.priors.within_power - 1.0)?;
+    if let Some(Conjugate { power, squares }) = model.within() {
+        let chi_squared = ChiSquared::new(power + groups.len() as f64 - 1.0)?;
         let groups = weighed();
         gibbs = gibbs.draw(move |State { draw, .. }, rng| {
             let misses = groups

@@ -4,7 +4,7 @@ use bayes_core::{Interval, Shape, quadrature::Quadrature, random::Stream};
 
 use super::{
     data::{Group, Layout},
-    hyperpriors::{Between, Hyperpriors},
+    hyperpriors::{Between, Conjugate, Hyperpriors},
 };
 use crate::draw;
 
@@ -86,6 +86,15 @@ impl Hierarchy {
         }
     }
 
+    /// What the prior and the spread within groups say of `sd_within`, unless the errors are known.
+    pub fn within(&self) -> Option<Conjugate> {
+        let prior = self.priors.within;
+        self.layout.within().map(|(squares, dof)| Conjugate {
+            power: prior.power + dof,
+            squares: prior.squares + squares,
+        })
+    }
+
     /// Each class with the variance of its observed means about the common mean.
     fn variances(&self, scales: Scales) -> impl Iterator<Item = (&Class, f64)> {
         let (between, within) = (scales.between.powi(2), scales.within.powi(2));
@@ -116,16 +125,14 @@ impl Hierarchy {
             let squares = class.squares + class.count * (class.mean - common.mean).powi(2);
             deviance += squares / variance + class.count * variance.ln();
         }
-        if let Some((squares, dof)) = self.layout.within() {
-            deviance += squares / scales.within.powi(2)
-                + 2.0 * (dof + self.priors.within_power) * scales.within.ln();
-        }
-        self.ln_between_prior(scales.between) + 0.5 * (common.variance.ln() - deviance)
+        let ln_within = self.within().map_or(0.0, |within| within.ln_density(scales.within));
+        self.ln_between_prior(scales.between) + ln_within + 0.5 * (common.variance.ln() - deviance)
     }
 
     pub fn ln_between_prior(&self, between: f64) -> f64 {
         match &self.priors.between {
             Between::Flat => 0.0,
+            Between::Conjugate(prior) => prior.ln_density(between),
             Between::Stated(prior) => prior.law.ln_pdf(between * self.layout.unit),
             Between::Reference => {
                 // Relative to the least variance, so that the squares cannot underflow.
@@ -150,7 +157,8 @@ impl Hierarchy {
 
     /// Estimates by moments, from which searches start.
     pub fn rough_scales(&self) -> Scales {
-        let within = self.layout.pooled_sd();
+        let within =
+            self.within().map_or(1.0, |it| (it.squares / (it.power - 1.0).max(1.0)).sqrt());
         let groups = &self.layout.groups;
         let common = self.common_mean(Scales { between: 1.0, within });
         let squares: f64 = groups.iter().map(|group| (group.mean - common.mean).powi(2)).sum();
@@ -172,6 +180,9 @@ impl Hierarchy {
                 over = over.kinks(&[mode / self.layout.unit]);
             }
             hints.push(prior.law.upper_quantile(0.5 * prior.law.sf(0.0)) / self.layout.unit);
+        }
+        if let Between::Conjugate(prior) = self.priors.between {
+            hints.push((prior.squares / prior.power.max(1.0)).sqrt());
         }
         hints.into_iter().fold(over, |over, at| over.near(at, relative_width * at))
     }

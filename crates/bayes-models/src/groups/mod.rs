@@ -9,15 +9,16 @@ mod integrate;
 mod pooled;
 mod quantities;
 
-use bayes_core::{Detail, Posterior, sufficient::Moments};
+use bayes_core::{Posterior, sufficient::Moments};
 use bayes_mcmc::Draws;
 
 use data::{Data, Layout};
 use hierarchy::Hierarchy;
-use hyperpriors::Hyperpriors;
+pub use hyperpriors::PrecisionPrior;
+use hyperpriors::{BetweenChoice, Hyperpriors};
 use quantities::Quantities;
 
-use crate::{Error, PriorChoice, Sampling};
+use crate::{Error, PriorChoice, Sampling, misfit};
 
 /// Groups whose true means scatter about a common one.
 ///
@@ -43,7 +44,8 @@ use crate::{Error, PriorChoice, Sampling};
 pub struct Groups {
     data: Data,
     prior: PriorChoice,
-    between_prior: Option<PriorChoice>,
+    between_prior: Option<BetweenChoice>,
+    within_precision: Option<PrecisionPrior>,
     mean_prior: PriorChoice,
     differences: Vec<[String; 2]>,
     scatter: bool,
@@ -74,6 +76,7 @@ impl Groups {
             data,
             prior: PriorChoice::Reference,
             between_prior: None,
+            within_precision: None,
             mean_prior: PriorChoice::Flat,
             differences: Vec::new(),
             scatter: true,
@@ -90,7 +93,17 @@ impl Groups {
 
     /// Sets the prior of `sd_between` alone: flat, reference, or a distribution, which is cut at 0.
     pub fn between_prior(self, prior: PriorChoice) -> Self {
-        Self { between_prior: Some(prior), ..self }
+        Self { between_prior: Some(BetweenChoice::OfSd(prior)), ..self }
+    }
+
+    /// Sets the prior of `sd_between` through its precision, in place of [`between_prior`](Self::between_prior).
+    pub fn between_precision(self, prior: PrecisionPrior) -> Self {
+        Self { between_prior: Some(BetweenChoice::OfPrecision(prior)), ..self }
+    }
+
+    /// Sets the prior of `sd_within` through its precision.
+    pub fn within_precision(self, prior: PrecisionPrior) -> Self {
+        Self { within_precision: Some(prior), ..self }
     }
 
     /// Sets the prior of `mean`: flat (the default), or a normal.
@@ -129,7 +142,8 @@ impl Groups {
     ///
     /// # Errors
     ///
-    /// [`Error::Improper`] for too few groups, or no spread within them; [`Error::Core`] for a value
+    /// [`Error::Improper`] for too few groups, no spread within them, or a prior that needs more;
+    /// [`Error::Core`] for a value
     /// that is not finite, an error that is not positive, or an unknown group;
     /// [`Error::UnknownPrior`] and [`Error::Input`] for options that do not apply;
     /// [`Error::Sampler`] if the chains do not converge.
@@ -147,10 +161,10 @@ impl Groups {
         } else {
             pooled::posterior(self, layout, &priors)?
         };
-        let details = fit
-            .into_iter()
-            .flat_map(|(chi2, dof)| [("chi2", Detail::from(chi2)), ("dof", dof.into())]);
-        Ok(details.fold(posterior, |posterior, (name, detail)| posterior.with_detail(name, detail)))
+        Ok(match fit {
+            Some((chi_squared, dof)) => misfit::report(posterior, chi_squared, dof, !self.scatter),
+            None => posterior,
+        })
     }
 
     /// Returns each group's label, its own mean and that mean's standard error, before any pooling.

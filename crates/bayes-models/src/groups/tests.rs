@@ -1,4 +1,4 @@
-use bayes_core::{Marginal, Univariate, dist::Normal, random::stream};
+use bayes_core::{Detail, Marginal, Univariate, dist::Normal, random::stream};
 use proptest::prelude::*;
 
 use super::*;
@@ -114,6 +114,67 @@ fn without_scatter_the_result_is_the_weighted_mean() {
     assert_close(mean.median(), 2.8, 1e-14);
     assert_close(mean.sd().unwrap(), 2.4, 1e-14);
     assert_close(posterior.detail("chi2").and_then(Detail::number).unwrap(), 1.0, 1e-14);
+}
+
+#[test]
+fn a_weighted_mean_of_discrepant_measurements_gets_a_warning() {
+    let warnings = |second| {
+        Groups::with_errors([("a", 0.0, 1.0), ("b", second, 1.0)])
+            .scatter(false)
+            .posterior()
+            .unwrap()
+            .warnings()
+            .len()
+    };
+    assert_eq!([warnings(2.0), warnings(9.0)], [0, 1]);
+}
+
+/// Three groups of two, whose means are 1.5, 4 and 9.
+fn small() -> Groups {
+    Groups::new(
+        [("a", [1.0, 2.0]), ("b", [3.0, 5.0]), ("c", [7.5, 10.5])]
+            .map(|(label, values)| (label, values.into_iter().collect())),
+    )
+}
+
+#[test]
+fn gamma_priors_on_the_precisions_match_a_direct_grid() {
+    let gamma = |shape, rate| PrecisionPrior { shape, rate };
+    let conjugate = small().between_precision(gamma(2.0, 3.0)).within_precision(gamma(1.5, 0.5));
+    // Sums over a fine grid of both standard deviations, made with NumPy.
+    for (name, want) in [("sd_between", 2.3507504), ("sd_within", 1.5344824)] {
+        assert_close(marginal(&conjugate, name).mean().unwrap(), want, 1e-6);
+        let sampled = marginal(&conjugate.clone().gibbs(true), name);
+        assert!((sampled.mean().unwrap() - want).abs() < 4.0 * sampled.convergence().unwrap().mcse);
+    }
+    let default = small().between_precision(gamma(-0.5, 0.0)).within_precision(gamma(0.0, 0.0));
+    assert_close(
+        marginal(&default, "mean[a]").median(),
+        marginal(&small(), "mean[a]").median(),
+        1e-7,
+    );
+}
+
+#[test]
+fn priors_on_the_precisions_are_refused_where_they_leave_no_posterior() {
+    let gamma = |shape, rate| PrecisionPrior { shape, rate };
+    let slightly_wider = gamma(-0.501, 0.001);
+    assert!(
+        small()
+            .between_precision(slightly_wider)
+            .within_precision(slightly_wider)
+            .posterior()
+            .is_ok()
+    );
+    let pair = Groups::new([("a", [1.0, 2.0].into_iter().collect())]);
+    for groups in [
+        small().between_precision(gamma(0.0, 0.0)),
+        small().between_precision(gamma(-1.0, 1.0)),
+        small().within_precision(gamma(-2.0, 0.0)),
+        pair.between_prior("normal(0, 1)".parse().unwrap()).prior(PriorChoice::Flat),
+    ] {
+        assert!(matches!(groups.gibbs(true).posterior(), Err(Error::Improper(_))));
+    }
 }
 
 #[test]

@@ -127,14 +127,13 @@ impl<P: ConjugatePair> TwoStage<P> {
                     .map_or(f64::NAN, |law| law.draw(rng));
             }
         };
-        let posterior = Sampler::new(target::from_fn(first, ln_density))
+        let sampler = Sampler::new(target::from_fn(first, ln_density))
             .space(space)
             .start(&outlook.start)
-            .derived(names.clone(), second_stage)
-            .seed(self.sampling.seed)
-            .ess(self.sampling.ess)
-            .progress(self.sampling.reporter())
-            .run()?
+            .derived(names.clone(), second_stage);
+        let posterior = self
+            .sampling
+            .run(sampler)?
             .with_supports(|name| names.iter().any(|known| known == name).then_some(P::RANGE))
             .posterior(outlook.prior)?
             .map_marginals(|name, marginal| {

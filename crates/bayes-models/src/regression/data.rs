@@ -25,6 +25,8 @@ pub(super) struct Data {
     /// The error of the first y, or zero if there are none.
     pub first_error: f64,
     total_weight: f64,
+    /// The range of the errors of y.
+    errors: Interval,
     ranges: Vec<Interval>,
     pending: Vec<f64>,
     columns: Vec<f64>,
@@ -41,6 +43,7 @@ impl Data {
             triangle: Triangle::new(form.size()),
             first_error: 0.0,
             total_weight: 0.0,
+            errors: Interval::new(f64::INFINITY, 0.0),
             ranges: vec![Interval::new(f64::INFINITY, f64::NEG_INFINITY); variables],
             pending: Vec::new(),
             columns: Vec::new(),
@@ -90,6 +93,9 @@ impl Data {
         let weight = |row: &[f64]| row.get(at).map_or(1.0, |error| first_error / error);
         let rows = self.pending.chunks_exact(self.form.row_length());
         self.total_weight += rows.clone().map(|row| weight(row).powi(2)).sum::<f64>();
+        for &error in rows.clone().filter_map(|row| row.get(at)) {
+            self.errors = self.errors.hull(Interval::new(error, error));
+        }
         self.basis.fill(rows, weight, &mut self.columns);
         self.triangle.absorb(&mut self.columns);
         if self.form.needs_rows() || self.count <= KEPT_ANYWAY {
@@ -135,10 +141,13 @@ impl Data {
 
     /// Refuses predictors that leave a coefficient undetermined.
     pub fn require_full_rank(&self) -> Result<(), Error> {
-        if !self.triangle.is_finite() {
-            return Err(Error::Input(
+        let too_unequal = || {
+            Error::Input(
                 "the errors of y differ by too many orders of magnitude to be combined".into(),
-            ));
+            )
+        };
+        if !self.triangle.is_finite() {
+            return Err(too_unequal());
         }
         let columns = usize::from(self.form.intercept)..;
         let Some((term, _)) = self.form.terms().zip(columns).find(|term| self.explains(term.1))
@@ -148,6 +157,8 @@ impl Data {
         let (name, predictor) = (self.form.term_name(term), &self.form.names[term.0]);
         let cause = if self.ranges[term.0].width() == 0.0 {
             format!("`{predictor}` is the same in every row")
+        } else if self.errors.high > 1e12 * self.errors.low {
+            return Err(too_unequal());
         } else if term.1 > 1 {
             format!(
                 "`{name}` is collinear with the terms before it; lower the degree, or give more distinct values"

@@ -6,8 +6,9 @@ use bayes_core::{
     Affine, Interval, Marginal, Method, Posterior, PriorLabel, Univariate,
     quadrature::{Peak, Quadrature, Tabulated},
     solve,
+    special::LN_SQRT_2PI,
 };
-use nalgebra::DVector;
+use nalgebra::{DVector, Vector3};
 use rayon::prelude::*;
 
 use super::{
@@ -21,6 +22,8 @@ use crate::{Error, PriorChoice, draw, numerics::Interpolant};
 const DIRECTIONS: u32 = 90;
 /// How far below its peak a height's density is followed, in its logarithm.
 const DEPTH: f64 = 150.0;
+/// A slope that is fixed to this share of its distance from every peak counts as known.
+const PINNED: f64 = 1e-7;
 
 /// A row in standard units.
 #[derive(Debug, Clone, Copy)]
@@ -51,7 +54,7 @@ struct Best {
 }
 
 impl Lines {
-    pub fn new(data: &Data) -> Self {
+    pub fn new(data: &Data) -> Result<Self, Error> {
         let point = |row: &[f64]| {
             let [y_variance, x_variance] = data.errors(row).map(|error| error * error);
             Point {
@@ -64,9 +67,16 @@ impl Lines {
         let points: Vec<Point> = data.rows().map(point).collect();
         let total = |part: fn(&Point) -> f64| points.iter().map(part).sum::<f64>();
         let balance = (total(|point| point.y_variance) / total(|point| point.x_variance)).sqrt();
+        if !(points.iter().all(|point| (1e-200..1e200).contains(&point.y_variance))
+            && (1e-200..1e200).contains(&total(|point| point.x_variance)))
+        {
+            return Err(Error::Input(
+                "the errors must be within a factor of 1e100 of the points' spread".into(),
+            ));
+        }
         let mut lines = Self { points, balance, minima: Vec::new() };
         lines.minima = lines.find_minima();
-        lines
+        Ok(lines)
     }
 
     fn find_minima(&self) -> Vec<(f64, f64)> {
@@ -152,12 +162,27 @@ impl Lines {
         let ratios = self.points.iter().map(|point| (point.y_variance / point.x_variance).sqrt());
         let (gentlest, table) = (ratios.fold(f64::INFINITY, f64::min), Interpolant::new());
         let centre = |slope: f64| {
-            table.at((slope / gentlest).abs().asinh(), |u| {
+            <[f64; 3]>::from(table.at((slope / gentlest).abs().asinh(), |u| {
                 let best = self.best(gentlest * u.sinh());
-                [best.x, best.y, best.sd.ln()]
-            })
+                Vector3::new(best.x, best.y, best.sd.ln())
+            }))
+        };
+        // A point with no error in x pins a steep line, whose height then fixes its slope more finely
+        // than an integral can resolve.
+        let if_pinned = |height: f64| {
+            let steep = (0..3).fold(height, |slope, _| {
+                let [mean_x, mean_y, _] = centre(slope);
+                (height - mean_y) / (x - mean_x)
+            });
+            let [mean_x, _, ln_sd] = centre(steep);
+            let lever = (x - mean_x).abs();
+            let is_far = |peak: &Peak| ln_sd.exp() < PINNED * lever * (steep - peak.at).abs();
+            peaks.iter().all(is_far).then(|| slope.ln_pdf(steep) - lever.ln() + LN_SQRT_2PI)
         };
         let ln_density = |height: f64| {
+            if let Some(ln_density) = if_pinned(height) {
+                return ln_density;
+            }
             // Far from the data, the height all but fixes the slope. The integral is then over what it leaves.
             let (fixed, rest) = if x.abs() > 100.0 { (height / x, 0.0) } else { (0.0, height) };
             let mut over_slopes =

@@ -12,7 +12,7 @@ mod triangle;
 
 use std::sync::Arc;
 
-use bayes_core::{Posterior, Univariate, dist::ChiSquared};
+use bayes_core::Posterior;
 
 use basis::Readout;
 use data::Data;
@@ -21,7 +21,7 @@ use fitted::Solution;
 pub use form::{Errors, Form};
 use line::Lines;
 
-use crate::{Error, PriorChoice, Sampling};
+use crate::{Error, PriorChoice, Sampling, misfit};
 
 /// A fit of y to a linear combination of predictors and their powers.
 ///
@@ -167,16 +167,12 @@ impl Regression {
             (solve(&data, &readouts, prior)?, data.chi_squared())
         };
         if form.errors != Errors::Unknown {
-            let freedom = data.count - form.size();
-            solution.posterior =
-                solution.posterior.with_detail("chi2", chi_squared).with_detail("dof", freedom);
-            if !form.scatter
-                && freedom > 0
-                && ChiSquared::new(freedom as f64)?.sf(chi_squared) < 1e-3
-            {
-                let warning = "the points scatter by more than their errors allow, so these intervals are too narrow; fit a scatter";
-                solution.posterior = solution.posterior.with_warning(warning);
-            }
+            solution.posterior = misfit::report(
+                solution.posterior,
+                chi_squared,
+                data.count - form.size(),
+                !form.scatter,
+            );
         }
         Ok(Fitted::new(solution, Arc::new(data)))
     }
@@ -189,7 +185,7 @@ impl Regression {
         };
         data.form.require_rows(data.count, least, because)?;
         data.require_full_rank()?;
-        let lines = Lines::new(data);
+        let lines = Lines::new(data)?;
         let chi_squared = lines.chi_squared();
         let solution = if data.form.scatter {
             population::solve(&lines.points, data, readouts, &self.prior, &self.sampling)?

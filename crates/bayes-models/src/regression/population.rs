@@ -4,8 +4,11 @@
 //! The two means integrate out, and three coordinates are sampled: the logarithms of the scatter and of
 //! the abscissae's spread ω, and the slope times ω/√(ω² + a typical variance of x). The last is the
 //! slope where x is well measured, and stays finite as ω → 0, where the slope's own tail is heavy.
+//!
+//! The likelihood is quadratic in each point, and smooth in its two variances. So however many points
+//! there are, it needs only their sums at some hundreds of pairs of variances.
 
-use std::sync::Arc;
+use std::{array::from_fn, sync::Arc};
 
 use bayes_core::{Interval, PriorLabel, random::Stream, simd, target};
 use bayes_mcmc::Sampler;
@@ -18,7 +21,7 @@ use super::{
     fitted::{Curve, Solution},
     line::Point,
 };
-use crate::{Error, PriorChoice, Sampling, draw};
+use crate::{Error, PriorChoice, Sampling, draw, numerics::condense};
 
 /// The quantities that follow the line's two coefficients.
 const OTHERS: [&str; 3] = ["scatter", "true_x_mean", "true_x_sd"];
@@ -53,16 +56,12 @@ pub(super) fn solve(
             .zip(readouts)
             .for_each(|(at, readout)| values[at] = curve.read(readout, rng));
     };
-    let draws = Sampler::new(target::from_fn(3, |u| model.given(u).ln_density))
+    let sampler = Sampler::new(target::from_fn(3, |u| model.given(u).ln_density))
         .derived(names, record)
-        .only_derived()
-        .seed(sampling.seed)
-        .ess(sampling.ess)
-        .progress(sampling.reporter())
-        .run()?
-        .with_supports(|name| {
-            matches!(name, "scatter" | "true_x_sd").then_some(Interval::POSITIVE)
-        });
+        .only_derived();
+    let draws = sampling.run(sampler)?.with_supports(|name| {
+        matches!(name, "scatter" | "true_x_sd").then_some(Interval::POSITIVE)
+    });
     let label = PriorLabel::improper("flat", "1, in the line, scatter, true_x_mean and true_x_sd²")
         .citing("Kelly (2007)");
     // The tails are the slope's power −2 and the scatter's power 2 − n.
@@ -75,7 +74,7 @@ pub(super) fn solve(
     let draw = move |rng: &mut Stream| {
         let (chain, at) =
             (rng.random_range(0..chains.dim().0), rng.random_range(0..chains.dim().1));
-        let [intercept, slope, scatter, mean, sd] = std::array::from_fn(|j| chains[[chain, at, j]]);
+        let [intercept, slope, scatter, mean, sd] = from_fn(|j| chains[[chain, at, j]]);
         let coefficients = DVector::from_vec(vec![
             y.standard(intercept + slope * x.centre),
             slope * x.unit / y.unit,
@@ -89,9 +88,16 @@ pub(super) fn solve(
     Ok(Solution { posterior, draw: Arc::new(draw) })
 }
 
-/// The points about their centre, with rough values that put the coordinates near zero.
+/// The points that are summed side by side.
+const LANES: usize = 4;
+
+/// The variances of x and y; then the sums of 1, x, r, x², x·r and r² over the points that have them,
+/// where x is about its centre, and r about the rough line.
+type Block = [[f64; LANES]; 8];
+
+/// The points, with rough values that put the coordinates near zero.
 struct Model {
-    points: Vec<Point>,
+    blocks: Vec<Block>,
     centre: [f64; 2],
     x_variance: f64,
     spread: f64,
@@ -131,8 +137,19 @@ impl Model {
         let spread = mean(&points, &|it| it.x * it.x).sqrt();
         let tilt = mean(&points, &|it| it.x * it.y) / (spread * spread);
         let scatter = (mean(&points, &|it| (it.y - tilt * it.x).powi(2)) + y_variance).sqrt();
+        let sums = |&Point { x, y, x_variance, y_variance }: &Point| {
+            let r = y - tilt * x;
+            ([x_variance, y_variance], [1.0, x, r, x * x, x * r, r * r])
+        };
+        let block = |points: &[([f64; 2], [f64; 6])]| {
+            let lane = |lane: usize| points.get(lane).copied().unwrap_or((points[0].0, [0.0; 6]));
+            from_fn(|k| from_fn(|i| if k < 2 { lane(i).0[k] } else { lane(i).1[k - 2] }))
+        };
         Self {
-            points,
+            blocks: condense::<10, 2, 6>(points.iter().map(sums), 2.0)
+                .chunks(LANES)
+                .map(block)
+                .collect(),
             centre,
             x_variance,
             spread,
@@ -143,38 +160,39 @@ impl Model {
     }
 
     fn given(&self, u: &[f64]) -> Given {
-        const CHUNK: usize = 64;
         let tilt = self.tilt + self.tilt_sd * u[0];
         let (scatter, spread) = (self.scatter * u[1].exp(), self.spread * u[2].exp());
         let seen_spread = (spread * spread + self.x_variance).sqrt();
         // The standard deviation that the line gives the true ordinates, with the slope's sign.
         let rise = tilt * seen_spread;
-        let (mut ln_variances, mut sums) = (0.0, [0.0; 6]);
-        for chunk in self.points.chunks(CHUNK) {
-            let mut variances = [1.0; CHUNK];
-            for (point, variance) in chunk.iter().zip(&mut variances) {
-                // Each point is a normal x, and a normal y given x.
-                let x_variance = spread * spread + point.x_variance;
-                let x_weight = x_variance.recip();
-                let y_variance = scatter * scatter
-                    + point.y_variance
-                    + rise * rise * point.x_variance * x_weight;
-                let (y_weight, gradient) = (y_variance.recip(), rise * spread * x_weight);
-                let (miss, lever) = (point.y - gradient * point.x, tilt - gradient);
-                *variance = x_variance * y_variance;
-                let terms = [
-                    y_weight,
-                    y_weight * lever,
-                    y_weight * lever * lever + x_weight,
-                    y_weight * miss,
-                    y_weight * miss * lever + x_weight * point.x,
-                    y_weight * miss * miss + x_weight * point.x * point.x,
-                ];
-                sums = std::array::from_fn(|k| sums[k] + terms[k]);
-            }
-            ln_variances += simd::sum_ln(&variances[..chunk.len()]);
-        }
-        let [yy, xy, xx, y_pull, x_pull, squares] = sums;
+        let mut sums = [[0.0; LANES]; 7];
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                for [x_errors, y_errors, count, x, r, xx, xr, rr] in &self.blocks {
+                    for i in 0..LANES {
+                        // Each point is a normal x, and a normal y given x.
+                        let x_variance = spread * spread + x_errors[i];
+                        let x_weight = x_variance.recip();
+                        let y_variance =
+                            scatter * scatter + y_errors[i] + rise * rise * x_errors[i] * x_weight;
+                        let (y_weight, gradient) = (y_variance.recip(), rise * spread * x_weight);
+                        let (lever, turn) = (tilt - gradient, self.tilt - gradient);
+                        let misses = r[i] + turn * x[i];
+                        let squares = rr[i] + turn * (2.0 * xr[i] + turn * xx[i]);
+                        sums[0][i] += count[i] * y_weight;
+                        sums[1][i] += count[i] * y_weight * lever;
+                        sums[2][i] += count[i] * (y_weight * lever * lever + x_weight);
+                        sums[3][i] += y_weight * misses;
+                        sums[4][i] += y_weight * misses * lever + x_weight * x[i];
+                        sums[5][i] += y_weight * squares + x_weight * xx[i];
+                        sums[6][i] += count[i] * simd::scalar::ln(x_variance * y_variance);
+                    }
+                }
+            },
+        );
+        let [yy, xy, xx, y_pull, x_pull, squares, ln_variances] =
+            sums.map(|lanes| lanes.iter().sum::<f64>());
         let factor = [yy.sqrt(), xy / yy.sqrt(), (xx - xy * xy / yy).sqrt()];
         let pulls = [y_pull / factor[0], (x_pull - factor[1] * y_pull / factor[0]) / factor[2]];
         let chi_squared = squares - pulls[0].powi(2) - pulls[1].powi(2);

@@ -6,6 +6,7 @@ use bayes_core::{
     quadrature::{Quadrature, Tabulated},
     simd,
 };
+use nalgebra::{DMatrix, Vector2};
 use rayon::prelude::*;
 
 use super::{
@@ -34,7 +35,7 @@ pub(super) fn solve(
     let quadrature = Quadrature::over(Interval::POSITIVE)
         .near(1.0, 1.0)
         .near(model.least_error, model.least_error);
-    let scatter = quadrature.tolerance(1e-9).tabulate(|scatter| model.given(scatter).ln_density)?;
+    let scatter = quadrature.tolerance(1e-9).tabulate(|scatter| model.exactly(scatter).1)?;
     // The scatter's density falls as its power −(spare + 2).
     let spare = data.count - least;
     let moments = spare.min(2) as u32;
@@ -45,8 +46,7 @@ pub(super) fn solve(
     let empty = Posterior::new(Method::Quadrature, PriorLabel::improper(prior.name(), formula));
     Ok(Solution::new(empty, data, readouts, marginals, Some(("scatter", spread)), move |rng| {
         let scatter = scatter.draw(rng);
-        let given = model.given(scatter);
-        Curve::new(given.triangle.draw(given.row_sd, rng), scatter)
+        Curve::new(model.given(scatter).draw(model.row_sd(scatter), rng), scatter)
     }))
 }
 
@@ -57,14 +57,8 @@ struct Model {
     size: usize,
     least_error: f64,
     flat: bool,
-}
-
-/// The fit at one value of the scatter.
-struct Given {
-    triangle: Triangle,
-    row_sd: f64,
-    /// The posterior of the scatter, up to a constant.
-    ln_density: f64,
+    /// The fit changes smoothly with the scatter, so most uses need not visit the rows.
+    fits: Interpolant<DMatrix<f64>>,
 }
 
 impl Model {
@@ -80,12 +74,25 @@ impl Model {
             size: data.form.size(),
             least_error,
             flat,
+            fits: Interpolant::new(),
         }
     }
 
-    fn given(&self, scatter: f64) -> Given {
-        // Weights are relative to the greatest, so that none overflows.
-        let row_sd = self.least_error.hypot(scatter);
+    /// The standard deviation of a weighted row. Weights are relative to the greatest, so that none overflows.
+    fn row_sd(&self, scatter: f64) -> f64 {
+        self.least_error.hypot(scatter)
+    }
+
+    /// The fit at one value of the scatter.
+    fn given(&self, scatter: f64) -> Triangle {
+        Triangle(self.fits.at((scatter / self.least_error).asinh(), |u| {
+            self.exactly(self.least_error * u.sinh()).0.0
+        }))
+    }
+
+    /// The same from the rows, with the logarithm of the scatter's posterior up to a constant.
+    fn exactly(&self, scatter: f64) -> (Triangle, f64) {
+        let row_sd = self.row_sd(scatter);
         let (inverse, floor) = (row_sd.recip(), (scatter / row_sd).powi(2));
         let (mut triangle, mut weights, mut weighted) =
             (Triangle::new(self.size), Vec::new(), Vec::new());
@@ -112,7 +119,7 @@ impl Model {
         };
         let ln_norm = ln_weights - triangle.ln_volume() - (rows - self.size) as f64 * row_sd.ln();
         let ln_density = ln_prior + ln_norm - 0.5 * (triangle.residual() * inverse).powi(2);
-        Given { triangle, row_sd, ln_density }
+        (triangle, ln_density)
     }
 
     /// Averages the readout's normal law over the `scatter`.
@@ -123,7 +130,7 @@ impl Model {
         spare: usize,
     ) -> Result<Marginal, Error> {
         let normal = |scatter: f64| {
-            let Given { triangle, row_sd, .. } = self.given(scatter);
+            let (triangle, row_sd) = (self.given(scatter), self.row_sd(scatter));
             [
                 readout.weights.dot(&triangle.coefficients()),
                 row_sd * triangle.sd_of(&readout.weights),
@@ -132,13 +139,15 @@ impl Model {
         let own = |scatter: f64| if readout.scatters { scatter } else { 0.0 };
         let [centre, sd] = normal(scatter.quantile(0.5));
         let width = sd.hypot(own(scatter.quantile(0.5)));
-        // The rows are visited only for a table, since the law changes smoothly with the scatter.
+
         let table = Interpolant::new();
         let standard = |scatter: f64| {
-            let [mean, ln_sd] = table.at((scatter / self.least_error).asinh(), |u| {
-                let [mean, sd] = normal(self.least_error * u.sinh());
-                [(mean - centre) / width, (sd / width).max(1e-150).ln()]
-            });
+            let [mean, ln_sd] = table
+                .at((scatter / self.least_error).asinh(), |u| {
+                    let [mean, sd] = normal(self.least_error * u.sinh());
+                    Vector2::new((mean - centre) / width, (sd / width).max(1e-150).ln())
+                })
+                .into();
             (mean, ln_sd.exp().hypot(own(scatter) / width))
         };
         let over_scatter = Quadrature::like(scatter).tolerance(1e-8).depth(45.0);

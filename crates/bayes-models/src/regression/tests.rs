@@ -256,3 +256,37 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_point_with_no_error_in_x_is_the_limit_of_a_small_one() {
+    let intercept = |error: f64| {
+        let rows = [[2.0, 1.2, 0.3, 1.8], [3.4, 0.0, 0.3, 4.2], [0.3, -0.6, 0.9, error]];
+        line(FORMS[3], &rows).posterior().unwrap().marginal("intercept").unwrap().clone()
+    };
+    let (pinned, nearly) = (intercept(0.0), intercept(1e-5));
+    assert_alike(&pinned, &nearly, 1e-4);
+    // The slope's tail is then its power −3, on both sides of where the integral gives way.
+    assert_close(pinned.sf(1e12) * 1e16, pinned.sf(1e4), 1e-3);
+}
+
+#[test]
+fn many_points_with_errors_in_both_give_the_moment_estimates() {
+    // With equal errors the likelihood peaks where the model's covariance is the sample's.
+    let rows: Vec<_> = rows(20_000, 9).iter().map(|&[x, y, ..]| [x, y, 0.2, 0.15]).collect();
+    let pairs: bayes_core::sufficient::CoMoments =
+        rows.iter().map(|row| (row[0], row[1])).collect();
+    let (x, y) = (pairs.x().sd(), pairs.y().sd());
+    let slope = slope(line(FORMS[4], &rows));
+    let miss = slope.median() - pairs.correlation() * x * y / (x * x - 0.15 * 0.15);
+    assert!(miss.abs() < 0.03 * slope.central(level(0.68)).width(), "{miss}");
+}
+
+#[test]
+fn errors_beyond_the_arithmetic_are_refused_as_such() {
+    let refusal = |form, rows: &[[f64; 4]]| line(form, rows).posterior().unwrap_err().to_string();
+    let mut rows = rows(6, 10);
+    let tiny: Vec<_> = rows.iter().map(|&[x, y, ..]| [x, y, 1e-200, 1e-200]).collect();
+    assert!(refusal(FORMS[3], &tiny).contains("1e100"));
+    rows[2][2] = 1e-30;
+    assert!(refusal(FORMS[1], &rows).contains("orders of magnitude"));
+}

@@ -10,7 +10,7 @@ pub(super) const BLOCK: usize = 512;
 
 /// The factor R of the columns `[X y]`: all that least squares needs of them. Its diagonal is not negative.
 #[derive(Debug, Clone)]
-pub(super) struct Triangle(DMatrix<f64>);
+pub(super) struct Triangle(pub DMatrix<f64>);
 
 impl Triangle {
     /// Starts a fit of `size` coefficients to no rows.

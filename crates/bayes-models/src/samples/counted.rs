@@ -1,16 +1,17 @@
 //! Samples of counts: Poisson and negative binomial.
 
 use bayes_core::{
-    CountMixture, Method, Posterior, PriorLabel, Shape, Univariate,
+    CountMixture, Method, Posterior, PriorLabel, Shape,
     dist::{Beta, Family, Gamma, NegativeBinomial},
-    quadrature::Quadrature,
     random::Stream,
 };
 
 use super::{Fit, exponential::gamma_prior};
 use crate::{
-    Error, PriorChoice, draw,
-    numerics::{Map, Mapped},
+    Error, PriorChoice,
+    counts::require_countable,
+    draw,
+    numerics::{Map, Mapped, nodes_of},
 };
 
 pub(super) fn fit_poisson(fit: &Fit) -> Result<Posterior, Error> {
@@ -18,7 +19,10 @@ pub(super) fn fit_poisson(fit: &Fit) -> Result<Posterior, Error> {
     let (added, count) = (gamma_prior(&fit.prior, 0.5, "a Poisson fit")?, fit.sample.count());
     let (shape, exposure) = (fit.sample.moments.sum() + added.0, count + added.1);
     let posterior = Posterior::new(Method::Exact, label).with("rate", Gamma::new(shape, exposure)?);
-    let next = || NegativeBinomial::new(shape, exposure / (exposure + 1.0));
+    let next = || {
+        require_countable(shape / exposure)?;
+        NegativeBinomial::new(shape, exposure / (exposure + 1.0))
+    };
     fit.finish(posterior, next, |rng, given| draw::count(given[0], rng))
 }
 
@@ -43,7 +47,8 @@ pub(super) fn fit_negative_binomial(fit: &Fit, failures: f64) -> Result<Posterio
 
     // The tail is a power, which a mixture cuts short, so the moments come from their closed forms.
     let next = || {
-        let nodes = Quadrature::like(&p).depth(45.0).tabulate(|x| p.ln_pdf(x))?.nodes();
+        require_countable(failures * b / a)?;
+        let nodes = nodes_of(&p)?;
         let mean = failures * b / (a - 1.0);
         Ok(Mapped {
             inner: CountMixture::over(&nodes, |p| NegativeBinomial::new(failures, p))?,

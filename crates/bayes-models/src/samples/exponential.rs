@@ -32,7 +32,7 @@ pub(super) fn fit(fit: &Fit) -> Result<Posterior, Error> {
     const NAME: &str = "an exponential fit";
     let (label, added) =
         (fit.label("1/rate", |rate| -rate.ln())?, gamma_prior(&fit.prior, 0.0, NAME)?);
-    let failures = fit.sample.kept.failures.len() as f64;
+    let failures = fit.sample.kept.failures.count as f64;
     if added.0 == 0.0 {
         needs("without a gamma prior, an exponential fit", 1.0, "failures", failures)?;
     }

@@ -14,6 +14,9 @@ use crate::{
     stated::{ConfinedPrior, power_label},
 };
 
+/// Times enough to show how a sample was censored.
+const KEPT_TIMES: usize = 1 << 16;
+
 /// The family from which a sample is drawn. Each has the reference prior and Jeffreys'; the other
 /// priors and the quantities are listed here.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -49,13 +52,14 @@ pub enum Population {
 
 /// Values from a [`Population`], checked as they arrive.
 ///
-/// Memory is constant, except that the exponential, gamma and Weibull families keep their values.
+/// Memory is constant, except that the Weibull family keeps its values.
 #[derive(Debug, Clone)]
 pub struct Sample {
     population: Population,
     pub(super) moments: Moments,
     /// For Pareto's family, those of ln(value/minimum).
     pub(super) logarithms: Moments,
+    pub(super) imbalance: gamma::Imbalance,
     pub(super) kept: Lifetimes,
 }
 
@@ -79,7 +83,12 @@ impl Sample {
             population,
             moments: Moments::default(),
             logarithms: Moments::default(),
-            kept: Lifetimes::default(),
+            imbalance: gamma::Imbalance::default(),
+            kept: Lifetimes::keeping(if population == Population::Weibull {
+                usize::MAX
+            } else {
+                KEPT_TIMES
+            }),
         })
     }
 
@@ -119,9 +128,8 @@ impl Sample {
             Population::Exponential => {
                 self.kept.failures.push(require::non_negative("a value", value)?)
             }
-            Population::Gamma(_) | Population::Weibull => {
-                self.kept.failures.push(require::positive("a value", value)?)
-            }
+            Population::Gamma(_) => self.imbalance.push(require::positive("a value", value)?),
+            Population::Weibull => self.kept.failures.push(require::positive("a value", value)?),
         }
         self.moments.push(value);
         Ok(())

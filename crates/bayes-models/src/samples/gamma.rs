@@ -11,6 +11,7 @@ use bayes_core::{
         LN_SQRT_2PI, ln_1p_minus_x, ln_ratio, softplus, stirling_remainder, trigamma,
         trigamma_excess,
     },
+    sufficient::Moments,
 };
 
 use super::{Fit, inner, needs, no_spread, outer};
@@ -18,6 +19,9 @@ use crate::{
     Error, PriorChoice, draw,
     numerics::{Map, Mapped},
 };
+
+/// How far down the shape's logarithm follows that of the rate. Below it the two part company.
+const ORIGIN_REACH: f64 = 100.0;
 
 /// The parameter of a gamma population for which the reference and matching priors are made.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -39,12 +43,36 @@ pub(super) fn ln_pdf_of_logarithm(shape: f64, x: f64) -> f64 {
     0.5 * shape.ln() - LN_SQRT_2PI - stirling_remainder(shape) - shape * exp_excess(x)
 }
 
-/// The logarithm of the arithmetic mean over the geometric one, from terms that do not cancel.
-fn imbalance(values: &[f64], mean: f64) -> f64 {
-    let count = values.len() as f64;
-    let rounding = values.iter().map(|x| (x - mean) / mean).sum::<f64>() / count;
-    values.iter().map(|&x| exp_excess(ln_ratio(x, mean))).sum::<f64>() / count
-        + ln_1p_minus_x(rounding)
+/// The logarithm of the arithmetic mean over the geometric one, from sums about the first value.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Imbalance {
+    first: Option<f64>,
+    /// The sums of z = ln(value/first), of eᶻ − 1, and of their difference.
+    logarithms: f64,
+    changes: f64,
+    excesses: f64,
+}
+
+impl Imbalance {
+    #[inline]
+    pub fn push(&mut self, value: f64) {
+        let first = *self.first.get_or_insert(value);
+        let (z, change) = (ln_ratio(value, first), (value - first) / first);
+        self.logarithms += z;
+        self.changes += change;
+        self.excesses += if change.abs() < 0.1 { -ln_1p_minus_x(change) } else { change - z };
+    }
+
+    /// The first form does not cancel where the values are close together, nor the second elsewhere.
+    fn of(&self, values: &Moments) -> f64 {
+        let count = values.count() as f64;
+        match self.first {
+            Some(first) if !(self.excesses < count) => {
+                ln_ratio(values.mean(), first) - self.logarithms / count
+            }
+            _ => self.excesses / count + ln_1p_minus_x(self.changes / count),
+        }
+    }
 }
 
 /// The prior's formula, and ln g.
@@ -79,7 +107,7 @@ pub(super) fn fit(fit: &Fit, interest: GammaInterest) -> Result<Posterior, Error
     let (values, n) = (&fit.sample.moments, fit.sample.count());
     needs("a gamma fit", 2.0, "values", n)?;
     let mean = values.mean();
-    let imbalance = imbalance(&fit.sample.kept.failures, mean);
+    let imbalance = fit.sample.imbalance.of(values);
     if values.min() == values.max() || imbalance <= 0.0 {
         return Err(no_spread("the values of a gamma fit"));
     }
@@ -145,6 +173,3 @@ pub(super) fn fit(fit: &Fit, interest: GammaInterest) -> Result<Posterior, Error
         draw::gamma(given[0], rng) / given[1]
     })
 }
-
-/// How far down the shape's logarithm follows that of the rate. Below it the two part company.
-const ORIGIN_REACH: f64 = 100.0;

@@ -120,6 +120,49 @@ fn conjugate_priors_act_as_earlier_data() {
 }
 
 #[test]
+fn a_power_of_the_sd_sets_the_degrees_of_freedom() {
+    // Under sd^(−a), the variance has the mean S/(n + a − 4).
+    let squares = moments(&VALUES).root_sum_of_squares().powi(2);
+    let sd = fit(Population::Normal, &VALUES, "power(-2.5)").marginal("sd").unwrap().clone();
+    assert_close(sd.mean().unwrap().hypot(sd.sd().unwrap()).powi(2), squares / 5.5, 1e-12);
+    assert!(matches!(try_fit(Population::Normal, &VALUES, "power(5)"), Err(Error::Improper(_))));
+}
+
+#[test]
+fn the_odds_that_a_range_ends_below_a_value_are_a_power_of_it() {
+    let test =
+        fit(Population::Uniform, &VALUES, "reference").test(&"upper<15".parse().unwrap()).unwrap();
+    assert_close(test.probability / test.complement, (15.0_f64 / 13.0).powi(7) - 1.0, 1e-13);
+}
+
+#[test]
+fn a_gamma_fit_does_not_depend_on_which_value_comes_first() {
+    for odd in [1e-200, 1e-3, 0.5, 1.0 + 1e-9, 1e200] {
+        let mut values: Vec<f64> =
+            (0..50).map(|i| 1.0 + 1e-10 * f64::from(i)).chain([odd]).collect();
+        let last = median(&fit(GAMMA, &values, "reference"), "shape");
+        values.reverse();
+        assert_close(median(&fit(GAMMA, &values, "reference"), "shape"), last, 1e-9);
+    }
+}
+
+#[test]
+fn a_weibull_shape_from_many_values_matches_a_sum_over_each() {
+    // An outlier puts all the other values far below the longest, where they are hardest to condense.
+    let values: Vec<f64> = (1..20_000).map(|i| 1.0 + 1e-5 * f64::from(i)).chain([1e3]).collect();
+    let n = values.len() as f64;
+    let ln_density = |shape: f64| {
+        let (logs, powers) =
+            values.iter().fold((0.0, 0.0), |sums, x| (sums.0 + x.ln(), sums.1 + x.powf(shape)));
+        (n - 2.0) * shape.ln() + shape * logs - n * f64::ln(powers)
+    };
+    let posterior = fit(Population::Weibull, &values, "reference");
+    let shape = posterior.marginal("shape").unwrap();
+    let [low, high] = [0.01, 0.7].map(|p| shape.quantile(p));
+    assert_close((shape.pdf(high) / shape.pdf(low)).ln(), ln_density(high) - ln_density(low), 1e-7);
+}
+
+#[test]
 fn the_moments_of_an_sd_keep_their_digits() {
     // On 3 degrees of freedom E σ = √(6/π) and E σ² = 3; on very many, the sd of σ is 1/√(2·df).
     let [few, many] = [3.0, 1e13].map(|df| crate::numerics::Mapped::sd(1.0, df).unwrap());

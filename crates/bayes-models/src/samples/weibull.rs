@@ -13,16 +13,12 @@ use bayes_core::{
 };
 use rand::RngExt;
 use rand_distr::Exp1;
-use rayon::prelude::*;
 
 use super::{Fit, gamma::ln_pdf_of_logarithm, inner, needs, outer};
 use crate::{
     Error, PriorChoice, draw,
-    numerics::{Map, Mapped},
+    numerics::{Map, Mapped, condense},
 };
-
-/// The values that one task sums. It is fixed, so that sums do not depend on the threads.
-const BLOCK: usize = 1 << 13;
 
 /// The posterior of the shape α, which is proportional to α^power · exp(α·Σ ln time)/Wⁿ.
 struct Shapes {
@@ -36,18 +32,19 @@ struct Shapes {
 impl Shapes {
     fn new(ln_times: &[f64], failures: usize, power: f64) -> Result<Self, Error> {
         let (ln_product, failures) = (simd::sum(&ln_times[..failures]), failures as f64);
-        let sum = |shape: f64, block: &[f64]| {
-            let mut powers: Vec<f64> = block.iter().map(|ln_time| shape * ln_time).collect();
-            simd::exp(&mut powers);
-            simd::sum(&powers)
-        };
+        // Each term of W is smooth in the logarithm of its distance below the longest time.
+        let depths =
+            condense::<12, 1, 1>(ln_times.iter().map(|ln_time| ([-ln_time], [1.0])), 0.125);
+        let (depths, counts): (Vec<f64>, Vec<f64>) =
+            depths.into_iter().map(|([depth], [count])| (depth, count)).unzip();
         let rough = -failures / ln_product;
         let table = Quadrature::over(Interval::POSITIVE)
             .near(rough, rough / failures.sqrt())
             .tabulate(|shape| {
-                let sums: Vec<f64> =
-                    ln_times.par_chunks(BLOCK).map(|block| sum(shape, block)).collect();
-                power * shape.ln() + shape * ln_product - failures * simd::sum(&sums).ln()
+                let mut powers: Vec<f64> = depths.iter().map(|depth| -shape * depth).collect();
+                simd::exp(&mut powers);
+                power * shape.ln() + shape * ln_product
+                    - failures * simd::dot(&powers, &counts).ln()
             })?;
         Ok(Self { table, failures, power, ln_product })
     }
@@ -89,16 +86,17 @@ pub(super) fn fit(fit: &Fit) -> Result<Posterior, Error> {
         _ => return Err(fit.prior.unknown("a Weibull fit", "reference, jeffreys, matching")),
     };
     let (times, longest) = (&fit.sample.kept, fit.sample.moments.max());
-    let n = times.failures.len() as f64;
+    let n = times.failures.count as f64;
     needs("a Weibull fit", 1.0 - prior_power, "failures", n)?;
-    if times.failures.iter().all(|&time| time == longest) {
+    if times.failures.kept.iter().all(|&time| time == longest) {
         let cause =
             "every failure is equal to the longest time; a Weibull fit needs one that is earlier";
         return Err(Error::Improper(cause.into()));
     }
-    let watched = times.failures.iter().chain(&times.survivors).filter(|&&time| time > 0.0);
+    let watched =
+        times.failures.kept.iter().chain(&times.survivors.kept).filter(|&&time| time > 0.0);
     let ln_times: Vec<f64> = watched.map(|&time| ln_ratio(time, longest)).collect();
-    let shapes = Arc::new(Shapes::new(&ln_times, times.failures.len(), n - 1.0 + prior_power)?);
+    let shapes = Arc::new(Shapes::new(&ln_times, times.failures.count, n - 1.0 + prior_power)?);
 
     let scale = shapes.time(n.sqrt().recip(), |u| ln_pdf_of_logarithm(n, -u - n.ln()))?;
     let label = PriorLabel::improper(fit.prior.name(), formula).citing("Sun (1997)");

@@ -153,16 +153,24 @@ impl Charge {
     }
 
     fn next(&self, charge: &Marginal) -> Result<Marginal, Error> {
-        let charges =
-            charge.quantile(1e-16) as u64..=charge.distribution().upper_quantile(1e-16) as u64;
+        let [least, most] = [charge.quantile(1e-16), charge.distribution().upper_quantile(1e-16)];
+        // Neighbouring charges lie 2√yield standard deviations apart, so with a low yield they blend
+        // into one mode. Away from the lowest charge, a few in each standard deviation then stand for all.
+        let blends = self.unit_yield < 0.25 && self.abundances.is_none();
+        let stride = if blends && least > 1.0 {
+            (0.2 / self.unit_yield.sqrt()).max(1.0) as usize
+        } else {
+            1
+        };
         let node = |z: f64| Node { x: self.unit_yield * z * z, weight: charge.pdf(z) };
-        let nodes: Vec<Node> = charges.map(|z| node(z as f64)).collect();
+        let nodes: Vec<Node> =
+            (least as u64..=most as u64).step_by(stride).map(|z| node(z as f64)).collect();
         let mixture = CountMixture::over(&nodes, Poisson::new)?;
-        // Neighbouring charges lie 2√yield standard deviations apart. Unless they blend into one
-        // mode, the counts are listed.
-        if (self.unit_yield < 0.25 && self.abundances.is_none()) || nodes.len() == 1 {
+        if blends || nodes.len() == 1 {
             return Ok(mixture.into());
         }
+        let rule = "at most 1e9 for a prediction with a peak for each charge";
+        require::that(self.photons <= 1e9, "the number of photons", rule, self.photons)?;
         let (mut masses, mut first) = (Vec::new(), 0);
         for node in nodes.iter().filter(|node| node.weight > 1e-16) {
             let law = Poisson::new(node.x)?;

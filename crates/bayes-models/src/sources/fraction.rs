@@ -3,18 +3,23 @@
 use std::collections::BTreeMap;
 
 use bayes_core::{
-    Affine, CountMixture, Interval, Marginal, Method, Posterior, PriorLabel, Univariate,
-    dist::Binomial,
+    Affine, CountMixture, Interval, Marginal, Method, Posterior, PriorLabel,
+    dist::{Binomial, Family},
     quadrature::{Node, Quadrature, Tabulated},
     random::Stream,
-    special::IncompleteBeta,
+    simd::scalar,
 };
 
-use super::tagging::{Chances, TagRate, Tagging, Updated, counted};
-use crate::{Error, PriorChoice, stated::ConfinedPrior};
+use super::tagging::{TagRate, Tagging, Updated, counted};
+use crate::{
+    Error, PriorChoice,
+    counts::require_countable,
+    numerics::{BetaKernel, Chances},
+    stated::ConfinedPrior,
+};
 
-/// The relative error of an average over the rates, and that which is enough for drawing them.
-const TOLERANCE: f64 = 1e-8;
+/// The relative error of the posterior over uncertain rates, and that which is enough for drawing them.
+const TOLERANCE: f64 = 1e-7;
 const DRAW_TOLERANCE: f64 = 1e-3;
 
 /// A tagged sample: `tagged ~ Binomial(total, φ)`, with `φ = fraction · P + (1 − fraction) · Q`.
@@ -41,7 +46,7 @@ pub struct Fraction {
     total: f64,
     rates: [TagRate; 2],
     prior: PriorChoice,
-    predict: bool,
+    next_total: Option<f64>,
 }
 
 impl Fraction {
@@ -57,7 +62,7 @@ impl Fraction {
             total,
             rates: [tag_rate.into(), mistag_rate.into()],
             prior: PriorChoice::Reference,
-            predict: false,
+            next_total: None,
         }
     }
 
@@ -68,7 +73,12 @@ impl Fraction {
 
     /// Adds the quantity `next`: the number tagged in another sample of this size. Default: no.
     pub fn predict(self, predict: bool) -> Self {
-        Self { predict, ..self }
+        Self { next_total: predict.then_some(self.total.round()), ..self }
+    }
+
+    /// Adds the quantity `next`: the number tagged among `total` new events.
+    pub fn predict_for(self, total: u64) -> Self {
+        Self { next_total: Some(total as f64), ..self }
     }
 
     /// Returns the posterior of `fraction`.
@@ -81,20 +91,25 @@ impl Fraction {
         let model = Model::new(self)?;
         let table = model.fraction()?;
         let trials = self.total.round();
-        let next = self.predict.then(|| model.next(&table, trials)).transpose()?;
+        let next = self
+            .next_total
+            .map(|trials| model.next(&table, require_countable(trials)?))
+            .transpose()?;
         let fraction = Affine::new(table, model.origin(), 1.0)?;
         let posterior =
             Posterior::new(Method::Quadrature, model.label(&self.prior)).with("fraction", fraction);
         let mut posterior = model.warnings(self.total).fold(posterior, Posterior::with_warning);
-        let repeat = move |rng: &mut Stream, given: &[f64]| {
-            Binomial::new(trials, model.draw_share([given[0], 1.0 - given[0]], rng))
-                .map_or(f64::NAN, |law| law.draw(rng))
+        let repeat = move |trials: f64, rng: &mut Stream, given: &[f64]| {
+            Family::Binomial.draw(&[trials, model.draw_share([given[0], 1.0 - given[0]], rng)], rng)
         };
-        if let Some(next) = next {
-            posterior = posterior.with_dependent("next", next, repeat.clone());
+        if let Some((next, trials)) = next.zip(self.next_total) {
+            let repeat = repeat.clone();
+            posterior = posterior
+                .with_dependent("next", next, move |rng, given| repeat(trials, rng, given));
         }
         let observed = [self.tagged].into_iter().collect();
-        Ok(posterior.with_replicates(observed, move |rng, given, emit| emit(repeat(rng, given))))
+        Ok(posterior
+            .with_replicates(observed, move |rng, given, emit| emit(repeat(trials, rng, given))))
     }
 }
 
@@ -112,7 +127,7 @@ struct Model {
     mistag: Tagging,
     prior: FractionPrior,
     /// Its kernel is the likelihood times √(φ(1 − φ)).
-    likelihood: IncompleteBeta,
+    likelihood: BetaKernel,
     /// The share that the counts alone suggest.
     seen: f64,
     variance: f64,
@@ -121,7 +136,8 @@ struct Model {
 impl Model {
     fn new(analysis: &Fraction) -> Result<Self, Error> {
         let Fraction { tagged, total, rates, .. } = *analysis;
-        let (likelihood, seen, variance) = counted(tagged, total)?;
+        let likelihood = counted(tagged, total)?;
+        let (seen, variance) = (likelihood.centre[0], likelihood.variance());
         let (tag, mistag) =
             (Tagging::new(rates[0], "the tag rate")?, Tagging::new(rates[1], "the mistag rate")?);
         if tag.is_fixed() && mistag.is_fixed() && tag.mean == mistag.mean {
@@ -145,7 +161,7 @@ impl Model {
     }
 
     fn label(&self, choice: &PriorChoice) -> PriorLabel {
-        let (model, rates) = (self.clone(), [self.tag.typical(), self.mistag.typical()]);
+        let rates = [self.tag.typical(), self.mistag.typical()];
         let label = match &self.prior {
             FractionPrior::Reference => {
                 PriorLabel::proper(choice.name(), "1/√(φ(1 − φ)), φ the chance of a tag")
@@ -154,7 +170,10 @@ impl Model {
             FractionPrior::Flat => PriorLabel::proper("flat", "1"),
             FractionPrior::Stated(prior) => return prior.label(),
         };
-        label.with_curve(move |fraction| model.ln_prior([fraction, 1.0 - fraction], rates))
+        let power = if matches!(self.prior, FractionPrior::Reference) { -0.5 } else { 0.0 };
+        label.with_curve(move |fraction| {
+            power * shares([fraction, 1.0 - fraction], rates).iter().product::<f64>().ln()
+        })
     }
 
     fn warnings(&self, total: f64) -> impl Iterator<Item = &'static str> + use<> {
@@ -176,21 +195,6 @@ impl Model {
         warnings.into_iter().filter_map(|(applies, text)| applies.then_some(text))
     }
 
-    fn ln_prior(&self, fraction: Chances, rates @ [tag, mistag]: [Chances; 2]) -> f64 {
-        match &self.prior {
-            FractionPrior::Reference => {
-                // The difference of the arcsines is taken as one, which holds as the rates meet.
-                let [ahead, behind] = [tag[0] * mistag[1], mistag[0] * tag[1]].map(f64::sqrt);
-                let sine = (ahead - behind).abs().max(1e-100);
-                let angle = sine.atan2((tag[0] * mistag[0]).sqrt() + (tag[1] * mistag[1]).sqrt());
-                let [share, rest] = shares(fraction, rates);
-                ((ahead + behind) * (sine / angle) / (share * rest).sqrt()).ln()
-            }
-            FractionPrior::Flat => 0.0,
-            FractionPrior::Stated(prior) => prior.law.ln_pdf(fraction[0]),
-        }
-    }
-
     fn miss(&self, fraction: Chances, mistag: Chances) -> f64 {
         self.seen - shares(fraction, [self.tag.typical(), mistag])[0]
     }
@@ -200,29 +204,26 @@ impl Model {
         &self,
         fraction: Chances,
         mistag: Chances,
-    ) -> Updated<'_, impl Fn(Chances) -> f64> {
+    ) -> Updated<'_, impl Fn(Chances) -> f64 + Copy> {
+        // The reference prior takes another half from each power, and has a normaliser.
+        let (likelihood, reference) =
+            (self.likelihood, f64::from(matches!(self.prior, FractionPrior::Reference)));
         self.tag.given(
             self.tag.updated(fraction[0], self.miss(fraction, mistag), self.variance),
+            #[inline(always)]
             move |tag| {
-                let [share, rest] = shares(fraction, [tag, mistag]);
-                let ln_likelihood =
-                    self.likelihood.ln_kernel_at_odds(share / rest) - 0.5 * (share * rest).ln();
-                ln_likelihood + self.ln_prior(fraction, [tag, mistag])
+                likelihood.ln_at(shares(fraction, [tag, mistag]), [0.5 + 0.5 * reference; 2])
+                    + reference * ln_normaliser(tag, mistag)
             },
         )
     }
 
     /// The mistag rate, given the data and the fraction.
-    fn mistag_given(
-        &self,
-        fraction: Chances,
-        tolerance: f64,
-    ) -> Updated<'_, impl Fn(Chances) -> f64> {
+    fn mistag_given(&self, fraction: Chances) -> Updated<'_, impl Fn(Chances) -> f64 + Copy> {
         let variance = self.variance + (fraction[0] * self.tag.sd).powi(2);
         let near =
             self.mistag.updated(fraction[1], self.miss(fraction, self.mistag.typical()), variance);
-        self.mistag
-            .given(near, move |mistag| self.tag_given(fraction, mistag).ln_average(tolerance))
+        self.mistag.given(near, move |mistag| self.tag_given(fraction, mistag).ln_average())
     }
 
     /// The fraction that the counts and the typical rates suggest, which may lie out of range.
@@ -252,15 +253,19 @@ impl Model {
             .near(self.estimate() - origin, (sd / (tag.mean - mistag.mean).abs()).min(0.25));
         let fixed = tag.is_fixed() && mistag.is_fixed();
         let quadrature =
-            if fixed { quadrature } else { quadrature.tolerance(10.0 * TOLERANCE).depth(150.0) };
+            if fixed { quadrature } else { quadrature.tolerance(TOLERANCE).depth(150.0) };
         Ok(quadrature.tabulate(|offset| {
-            self.mistag_given(self.at(offset), TOLERANCE).ln_average(TOLERANCE)
+            let ln_stated = match &self.prior {
+                FractionPrior::Stated(prior) => prior.law.ln_pdf(offset),
+                _ => 0.0,
+            };
+            ln_stated + self.mistag_given(self.at(offset)).ln_average()
         })?)
     }
 
     /// Draws the share, given the fraction.
     fn draw_share(&self, fraction: Chances, rng: &mut Stream) -> f64 {
-        let mistag = self.mistag_given(fraction, DRAW_TOLERANCE).draw(DRAW_TOLERANCE, rng);
+        let mistag = self.mistag_given(fraction).draw(DRAW_TOLERANCE, rng);
         let tag = self.tag_given(fraction, mistag).draw(DRAW_TOLERANCE, rng);
         shares(fraction, [tag, mistag])[0].clamp(0.0, 1.0)
     }
@@ -276,7 +281,7 @@ impl Model {
             offsets.nodes().into_iter().filter(|node| node.weight > NEGLIGIBLE)
         {
             let fraction = self.at(x);
-            let mistags = self.mistag_given(fraction, ROUGHLY).nodes(ROUGHLY)?.into_iter();
+            let mistags = self.mistag_given(fraction).nodes(ROUGHLY)?.into_iter();
             for (mistag, weight) in
                 mistags.map(|it| (it.0, it.1 * weight)).filter(|it| it.1 > NEGLIGIBLE)
             {
@@ -296,6 +301,33 @@ impl Model {
 }
 
 /// The chances that any event is tagged and that it is not.
-fn shares(fraction: Chances, [tag, mistag]: [Chances; 2]) -> Chances {
-    [0, 1].map(|i| fraction[0] * tag[i] + fraction[1] * mistag[i])
+#[inline(always)]
+fn shares([wanted, other]: Chances, [tag, mistag]: [Chances; 2]) -> Chances {
+    [wanted * tag[0] + other * mistag[0], wanted * tag[1] + other * mistag[1]]
+}
+
+/// The logarithm of (P − Q)/(asin √P − asin √Q), in a form that holds as the rates meet.
+///
+/// With α and β for the two arcsines, it is sin(α + β) · sin(α − β)/(α − β). Viète's product halves
+/// the angle α − β twice, after which a short series gives its ratio to its sine to 1e-12.
+#[inline(always)]
+fn ln_normaliser(tag: Chances, mistag: Chances) -> f64 {
+    const SERIES: [f64; 8] = [
+        1.0,
+        2.0 / 3.0,
+        8.0 / 15.0,
+        16.0 / 35.0,
+        128.0 / 315.0,
+        256.0 / 693.0,
+        1024.0 / 3003.0,
+        2048.0 / 6435.0,
+    ];
+    let (alpha, beta) = ([tag[0].sqrt(), tag[1].sqrt()], [mistag[0].sqrt(), mistag[1].sqrt()]);
+    let half = (0.5 + 0.5 * (alpha[0] * beta[0] + alpha[1] * beta[1])).sqrt();
+    let quarter = (0.5 + 0.5 * half).sqrt();
+    let mut series = 0.0;
+    for coefficient in SERIES.iter().rev() {
+        series = series * (0.5 - 0.5 * quarter) + coefficient;
+    }
+    scalar::ln((alpha[0] * beta[1] + alpha[1] * beta[0]) * half * quarter / series)
 }

@@ -23,7 +23,7 @@ pub(super) struct Information {
     scale: f64,
     /// The least signal that changes the information.
     pub finest: f64,
-    table: Interpolant<1>,
+    table: Interpolant<f64>,
 }
 
 impl Information {
@@ -34,9 +34,9 @@ impl Information {
     /// The root of the information, good to about 1e-7.
     pub fn prior(&self, signal: f64) -> f64 {
         // The information is close to the reciprocal of the variance; only their product is tabulated.
-        let [ln_product] = self.table.at((1.0 + signal / self.finest).ln(), |u| {
+        let ln_product = self.table.at((1.0 + signal / self.finest).ln(), |u| {
             let signal = self.finest * u.exp_m1();
-            [(self.exact(signal) * self.variance(signal)).ln()]
+            (self.exact(signal) * self.variance(signal)).ln()
         });
         (ln_product.exp() / self.variance(signal)).sqrt()
     }

@@ -2,13 +2,17 @@
 
 use bayes_core::{
     Interval, Univariate,
-    quadrature::{Node, Peak, Quadrature},
+    quadrature::{Node, Peak, Quadrature, Tabulated},
     random::Stream,
     require,
-    special::{IncompleteBeta, logit},
+    simd::scalar,
+    special::logit,
 };
 
-use crate::Error;
+use crate::{
+    Error,
+    numerics::{BetaKernel, Chances, bump, chances},
+};
 
 /// What is known of the probability that an event gets the tag. A number converts to a fixed rate.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -38,24 +42,13 @@ impl From<f64> for TagRate {
     }
 }
 
-/// Returns Beta(tagged + ½, total − tagged + ½), with its mean and its variance.
-pub(super) fn counted(tagged: f64, total: f64) -> Result<(IncompleteBeta, f64, f64), Error> {
+/// Returns Beta(tagged + ½, total − tagged + ½).
+pub(super) fn counted(tagged: f64, total: f64) -> Result<BetaKernel, Error> {
     require::that((0.0..=1e10).contains(&total), "the total", "from 0 to 1e10", total)?;
     let rule = format!("between 0 and the total, {total}");
     require::that((0.0..=total).contains(&tagged), "the number tagged", &rule, tagged)?;
-    let mean = (tagged + 0.5) / (total + 1.0);
-    Ok((
-        IncompleteBeta::new(tagged + 0.5, total - tagged + 0.5),
-        mean,
-        mean * (1.0 - mean) / (total + 2.0),
-    ))
+    Ok(BetaKernel::new(tagged + 0.5, total - tagged + 0.5))
 }
-
-/// Beyond these log-odds a rate is held still, so that it is never quite 0 or 1.
-const FARTHEST: f64 = 200.0;
-
-/// A probability and its complement, each with all its digits.
-pub(super) type Chances = [f64; 2];
 
 /// A checked [`TagRate`].
 #[derive(Debug, Clone)]
@@ -64,7 +57,7 @@ pub(super) struct Tagging {
     /// Zero for a fixed rate.
     pub sd: f64,
     /// Absent for a normal rate.
-    calibration: Option<IncompleteBeta>,
+    calibration: Option<BetaKernel>,
 }
 
 impl Tagging {
@@ -77,11 +70,15 @@ impl Tagging {
                 let mean = require::probability(name, mean)?;
                 let sd = require::probability(&format!("the uncertainty of {name}"), sd)?;
                 // Doubles cannot resolve a narrower law, and no count could tell it from a fixed rate.
-                Self { mean, sd: if sd > 1e-9 * mean { sd } else { 0.0 }, calibration: None }
+                Self {
+                    mean,
+                    sd: if sd > (1e-9 * mean).max(1e-60) { sd } else { 0.0 },
+                    calibration: None,
+                }
             }
             TagRate::Calibrated { tagged, total } => {
-                let (calibration, mean, variance) = counted(tagged, total)?;
-                Self { mean, sd: variance.sqrt(), calibration: Some(calibration) }
+                let beta = counted(tagged, total)?;
+                Self { mean: beta.centre[0], sd: beta.variance().sqrt(), calibration: Some(beta) }
             }
         })
     }
@@ -92,6 +89,16 @@ impl Tagging {
 
     pub fn typical(&self) -> Chances {
         [self.mean, 1.0 - self.mean]
+    }
+
+    /// The log-density of the log-odds of a normal rate.
+    fn normal(&self) -> impl Fn(Chances) -> f64 + Copy + use<> {
+        let (mean, precision) = (self.mean, self.sd.powi(-2));
+        #[inline(always)]
+        move |[rate, rest]| {
+            let miss = if mean < 0.5 { rate - mean } else { (1.0 - mean) - rest };
+            scalar::ln(rate * rest) - 0.5 * precision * miss * miss
+        }
     }
 
     /// Roughly where the rate lies once `weight` times it is seen to miss its expected value by
@@ -117,33 +124,52 @@ pub(super) struct Updated<'a, F> {
     ln_f: F,
 }
 
-impl<F: Fn(Chances) -> f64> Updated<'_, F> {
-    fn quadrature(&self, tolerance: f64) -> Quadrature {
+impl<F: Fn(Chances) -> f64 + Copy> Updated<'_, F> {
+    fn peak(&self) -> Peak {
         let Peak { at, width } = self.near;
         // A peak beyond an end leaves a narrower one inside it.
         let margin = (width * width / (width + (at - at.clamp(0.0, 1.0)).abs())).clamp(1e-15, 0.25);
         let at = at.clamp(margin, 1.0 - margin);
-        Quadrature::over(Interval::REAL)
-            .near(logit(at), margin / (at * (1.0 - at)))
-            .tolerance(tolerance)
-            .depth(25.0)
+        Peak { at: logit(at), width: margin / (at * (1.0 - at)) }
     }
 
-    fn ln_density(&self, ln_odds: f64) -> f64 {
-        let Tagging { mean, sd, calibration } = *self.rate;
-        let [rate, rest] = chances(ln_odds);
-        let miss = if mean < 0.5 { rate - mean } else { (1.0 - mean) - rest };
-        let normal = || (rate * rest).ln() - 0.5 * (miss / sd).powi(2);
-        let ln_prior = calibration.map_or_else(normal, |beta| beta.ln_kernel_at_odds(rate / rest));
-        ln_prior - (ln_odds.abs() - FARTHEST).max(0.0) + (self.ln_f)([rate, rest])
+    /// The log-density of the log-odds, given that of the rate's own distribution.
+    #[inline(always)]
+    fn ln_density(&self, ln_prior: impl Fn(Chances) -> f64 + Copy) -> impl Fn(f64) -> f64 + Copy {
+        let ln_f = self.ln_f;
+        #[inline(always)]
+        move |ln_odds| {
+            let (rate, [below, above]) = chances(ln_odds);
+            ln_prior(rate) + below + above + ln_f(rate)
+        }
+    }
+
+    fn tabulate(&self, tolerance: f64) -> Result<Tabulated, bayes_core::Error> {
+        let Peak { at, width } = self.peak();
+        let quadrature = Quadrature::over(Interval::REAL).near(at, width).tolerance(tolerance);
+        let normal = self.rate.normal();
+        let ln_prior = |rate| {
+            self.rate.calibration.map_or_else(|| normal(rate), |beta| beta.ln_at(rate, [0.0; 2]))
+        };
+        quadrature.depth(25.0).tabulate(self.ln_density(ln_prior))
     }
 
     /// The logarithm of the average likelihood, up to a constant.
-    pub fn ln_average(&self, tolerance: f64) -> f64 {
+    pub fn ln_average(&self) -> f64 {
         if self.rate.is_fixed() {
             return (self.ln_f)(self.rate.typical());
         }
-        self.quadrature(tolerance).ln_inner(|ln_odds| self.ln_density(ln_odds))
+        // The choice is made outside the loop, so that it is vectorised.
+        match self.rate.calibration {
+            Some(beta) => bump::ln_integral(
+                self.peak(),
+                self.ln_density(
+                    #[inline(always)]
+                    move |rate| beta.ln_at(rate, [0.0; 2]),
+                ),
+            ),
+            None => bump::ln_integral(self.peak(), self.ln_density(self.rate.normal())),
+        }
     }
 
     /// Weighted values of the rate, for averages.
@@ -151,21 +177,14 @@ impl<F: Fn(Chances) -> f64> Updated<'_, F> {
         if self.rate.is_fixed() {
             return Ok(vec![(self.rate.typical(), 1.0)]);
         }
-        let nodes =
-            self.quadrature(tolerance).tabulate(|ln_odds| self.ln_density(ln_odds))?.nodes();
-        Ok(nodes.into_iter().map(|Node { x, weight }| (chances(x), weight)).collect())
+        let nodes = self.tabulate(tolerance)?.nodes();
+        Ok(nodes.into_iter().map(|Node { x, weight }| (chances(x).0, weight)).collect())
     }
 
     pub fn draw(&self, tolerance: f64, rng: &mut Stream) -> Chances {
         if self.rate.is_fixed() {
             return self.rate.typical();
         }
-        let table = self.quadrature(tolerance).tabulate(|ln_odds| self.ln_density(ln_odds));
-        chances(table.map_or(f64::NAN, |table| table.draw(rng)))
+        chances(self.tabulate(tolerance).map_or(f64::NAN, |table| table.draw(rng))).0
     }
-}
-
-fn chances(ln_odds: f64) -> Chances {
-    let odds = ln_odds.clamp(-FARTHEST, FARTHEST).exp();
-    [odds, 1.0].map(|part| part / (1.0 + odds))
 }

@@ -64,6 +64,38 @@ fn a_sharp_background_gives_the_rate_over_a_known_one() {
 }
 
 #[test]
+fn a_power_prior_gives_a_mixture_of_gammas() {
+    // The weights are NB(9 − k | 12½, 1/5)·Γ(k + ½)/k!.
+    let under = |prior: &str| {
+        OnOff::new(9.0, 12.0, 0.25).prior(prior.parse().unwrap()).predict(true).posterior()
+    };
+    let posterior = under("power(-0.5)").unwrap();
+    assert_close(mean(&posterior, "signal"), 5.9188, 1e-5);
+    assert_close(posterior.marginal("signal").unwrap().upper_limit(level(0.95)), 11.750, 5e-5);
+    assert_draws_follow_marginals(&posterior);
+    assert!(matches!(under("power(-1)"), Err(Error::Improper(_))));
+}
+
+#[test]
+fn a_prediction_for_another_size_has_its_mean_in_proportion() {
+    let rate = Rate::new(7.0).exposure(2.0);
+    let fraction = Fraction::new(40.0, 100.0, 0.9, 0.1);
+    let pairs =
+        [rate.clone(), rate.clone().background(3.0), rate.background(3.0).background_sd(1.0)].map(
+            |rate| (rate.clone().predict(true).posterior(), rate.predict_for(6.0).posterior()),
+        );
+    let efficiency = crate::counts::Efficiency::new(40.0, 100.0);
+    for (same, thrice) in pairs.into_iter().chain([
+        (fraction.clone().predict(true).posterior(), fraction.predict_for(300).posterior()),
+        (efficiency.clone().predict(true).posterior(), efficiency.predict_for(300).posterior()),
+    ]) {
+        let thrice = thrice.unwrap();
+        assert_close(mean(&thrice, "next"), 3.0 * mean(&same.unwrap(), "next"), 1e-7);
+        assert_draws_follow_marginals(&thrice);
+    }
+}
+
+#[test]
 fn huge_counts_give_the_normal_limit() {
     for prior in PRIORS {
         let posterior = OnOff::new(1e9, 1e9, 0.5).prior(prior).posterior().unwrap();
@@ -173,6 +205,13 @@ fn a_prediction_of_photons_has_its_mode_at_the_taller_peak() {
     let next = posterior.marginal("next").unwrap();
     assert!((next.mode() - 100.0).abs() <= 1.0);
     assert_eq!(next.hpd(level(0.95)).pieces.len(), 2);
+}
+
+#[test]
+fn a_prediction_among_very_many_charges_is_that_of_a_rate() {
+    let posterior = Charge::new(1e12, 1e-8).predict(true).posterior().unwrap();
+    assert_close(posterior.marginal("next").unwrap().sd().unwrap(), 2e12_f64.sqrt(), 1e-8);
+    assert!(Charge::new(1e12, 1.0).predict(true).posterior().is_err());
 }
 
 #[test]

@@ -115,7 +115,7 @@ fn run(
             counts[size] = counts[..size].iter().sum();
         },
     );
-    sampler.seed(sampling.seed).ess(sampling.ess).progress(sampling.reporter()).run()
+    sampling.run(sampler)
 }
 
 /// Returns ln(1 + eᵘ) and its derivative.

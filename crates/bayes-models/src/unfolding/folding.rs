@@ -10,6 +10,11 @@ use crate::Error;
 
 /// Enough of Richardson and Lucy's iterations for a start.
 const ITERATIONS: usize = 20;
+/// Beyond this, the likelihood's rounding would show in the result.
+const LARGEST_COUNT: f64 = 1e13;
+/// A true bin that gives an observed one this much less of its events than another does is taken to
+/// give it none, which keeps the far tails of a response given by a formula out of every sum.
+const NEGLIGIBLE: f64 = 1e-28;
 
 /// The counts and the response, without the true bins of zero efficiency.
 #[derive(Debug, Clone)]
@@ -40,7 +45,13 @@ impl Folding {
                 )));
             }
             for (i, &value) in values.iter().enumerate() {
-                require::non_negative(&format!("the {name} in observed bin {}", i + 1), value)?;
+                let name = format!("the {name} in observed bin {}", i + 1);
+                require::that(
+                    (0.0..=LARGEST_COUNT).contains(&value),
+                    &name,
+                    "from 0 to 1e13",
+                    value,
+                )?;
             }
         }
         if let Some(i) =
@@ -58,13 +69,22 @@ impl Folding {
                 "every true bin has zero efficiency, so the counts say nothing".into(),
             ));
         }
-        let matrix = response.0.select_columns(&bins);
+        let mut matrix = response.0.select_columns(&bins);
+        let efficiencies: Vec<f64> = matrix.column_iter().map(|column| column.sum()).collect();
+        for mut row in matrix.row_iter_mut() {
+            let shares = row.iter().zip(&efficiencies).map(|(p, efficiency)| p / efficiency);
+            let least = NEGLIGIBLE * shares.fold(0.0, f64::max);
+            row.iter_mut()
+                .zip(&efficiencies)
+                .filter(|(p, efficiency)| **p < least * **efficiency)
+                .for_each(|(p, _)| *p = 0.0);
+        }
         let band = |column: &[f64]| {
             column.iter().position(|&p| p > 0.0).unwrap_or(0)
                 ..column.iter().rposition(|&p| p > 0.0).map_or(0, |last| last + 1)
         };
         Ok(Self {
-            efficiencies: matrix.column_iter().map(|column| column.sum()).collect(),
+            efficiencies,
             bands: matrix.as_slice().chunks(rows).map(band).collect(),
             counts: counts.to_vec(),
             bins,
@@ -162,8 +182,8 @@ impl Folding {
             .column_iter_mut()
             .zip(&self.efficiencies)
             .for_each(|(mut column, efficiency)| column /= *efficiency);
-        let pivots = scaled.col_piv_qr().r().diagonal();
-        Some(pivots.iter().filter(|pivot| pivot.abs() > 1e-10).count())
+        let factor = scaled.col_piv_qr().r();
+        Some((0..factor.nrows()).filter(|&i| factor[(i, i)].abs() > 1e-10).count())
             .filter(|&rank| rank < self.bins.len())
     }
 }

@@ -7,7 +7,12 @@ mod roughness;
 mod shares;
 mod smooth;
 
-use bayes_core::{Detail, Interval, Posterior, dist::GeneralisedDirichlet, require};
+use bayes_core::{
+    Detail, Interval, Marginal, Posterior,
+    dist::GeneralisedDirichlet,
+    random::{Stream, stream},
+    require,
+};
 use bayes_mcmc::Draws;
 
 use folding::Folding;
@@ -45,6 +50,7 @@ pub struct Unfolding {
     sticks: Option<GeneralisedDirichlet>,
     multinomial: bool,
     smoothing: Smoothing,
+    predict: bool,
     sampling: Sampling,
 }
 
@@ -76,6 +82,7 @@ impl Unfolding {
             sticks: None,
             multinomial: false,
             smoothing: Smoothing::None,
+            predict: false,
             sampling: Sampling::default(),
         }
     }
@@ -113,6 +120,12 @@ impl Unfolding {
         Self { smoothing, ..self }
     }
 
+    /// Adds the quantities `next[1]`, `next[2]` and so on, the observed bins' counts if the experiment is
+    /// repeated, and their sum `next`. Default: no.
+    pub fn predict(self, predict: bool) -> Self {
+        Self { predict, ..self }
+    }
+
     /// Sets how long to sample, and from which seed.
     pub fn sampling(self, sampling: Sampling) -> Self {
         Self { sampling, ..self }
@@ -121,31 +134,38 @@ impl Unfolding {
     /// Returns the posterior of `truth[1]`, `truth[2]` and so on, and of their `total`.
     ///
     /// The detail `unconstrained` lists the true bins of zero efficiency, which are left out of
-    /// everything else; `covariance` is that of the others.
+    /// everything else; `covariance` and `correlation` are those of the others.
     ///
     /// # Errors
     ///
     /// [`Error::Input`] for lists of the wrong length, or a count that nothing can explain;
     /// [`Error::UnknownPrior`] for a prior that is not listed;
-    /// [`Error::Unidentified`] if the prior decides the total; [`Error::Sampler`] if the chains do
-    /// not converge.
+    /// [`Error::Unidentified`] if the prior decides the total, or the chains do not converge.
     pub fn posterior(&self) -> Result<Posterior, Error> {
         let folding = Folding::new(&self.counts, &self.response, self.background.as_deref())?;
         let bins = self.bins(&folding)?;
-        let (draws, label) = match self.smoothing {
-            Smoothing::Inferred => smooth::sample(self, &folding, &bins)?,
-            _ => coordinates::sample(self, &folding, &bins)?,
+        let sampled = match self.smoothing {
+            Smoothing::Inferred => smooth::sample(self, &folding, &bins),
+            _ => coordinates::sample(self, &folding, &bins),
         };
+        let (draws, label) = sampled.map_err(|error| self.explain(error))?;
         let size = folding.bins.len();
         let unconstrained: Vec<usize> = (0..self.response.true_bins())
             .filter(|bin| !folding.bins.contains(bin))
             .map(|bin| bin + 1)
             .collect();
+        let covariance = covariance(&draws, size);
+        let correlation = |i: usize| {
+            (0..size)
+                .map(|j| covariance[i][j] / covariance[i][i].sqrt() / covariance[j][j].sqrt())
+                .collect()
+        };
+        let correlation: Vec<Vec<f64>> = (0..size).map(correlation).collect();
         let mut posterior = draws
-            .clone()
             .with_supports(|_| Some(Interval::POSITIVE))
             .posterior(label)?
-            .with_detail("covariance", covariance(&draws, size))
+            .with_detail("covariance", covariance)
+            .with_detail("correlation", correlation)
             .with_detail("unconstrained", Detail::from(unconstrained.clone()));
         if !unconstrained.is_empty() {
             posterior = posterior.with_warning(format!(
@@ -157,14 +177,60 @@ impl Unfolding {
                 "the response fixes only {rank} combinations of the {size} true bins, and the prior decides the rest; merge bins, or smooth"
             ));
         }
-        Ok(posterior.with_replicates(
-            self.counts.iter().copied().collect(),
-            move |rng, truth, emit| {
-                folding
-                    .expected(&truth[..size])
-                    .into_iter()
-                    .for_each(|mean| emit(draw::count(mean, rng)));
-            },
+        let repeat = move |rng: &mut Stream, truth: &[f64], emit: &mut dyn FnMut(f64)| {
+            folding
+                .expected(&truth[..size])
+                .into_iter()
+                .for_each(|mean| emit(draw::count(mean, rng)));
+        };
+        if self.predict {
+            posterior = self.with_next(posterior, repeat.clone())?;
+        }
+        Ok(posterior.with_replicates(self.counts.iter().copied().collect(), repeat))
+    }
+
+    /// Adds the predicted counts, which `repeat` gives for each draw of the true ones.
+    fn with_next(
+        &self,
+        mut posterior: Posterior,
+        repeat: impl Fn(&mut Stream, &[f64], &mut dyn FnMut(f64)) + Send + Sync + 'static,
+    ) -> Result<Posterior, Error> {
+        let (known, bins) = (posterior.quantities().len(), self.counts.len());
+        let fill = move |rng: &mut Stream, truth: &[f64], next: &mut [f64]| {
+            let mut places = next.iter_mut();
+            repeat(rng, truth, &mut |count| {
+                places.next().into_iter().for_each(|place| *place = count)
+            });
+            next[bins] = next[..bins].iter().sum();
+        };
+        let (truths, mut rng) = (posterior.draws(0, 0)?, stream(self.sampling.seed, u64::MAX / 2));
+        let (mut columns, mut next) = (vec![Vec::new(); bins + 1], vec![0.0; bins + 1]);
+        for truth in truths.rows() {
+            fill(&mut rng, &truth.to_vec(), &mut next);
+            columns.iter_mut().zip(&next).for_each(|(column, &count)| column.push(count));
+        }
+        for (name, column) in
+            (1..=bins).map(|bin| format!("next[{bin}]")).chain(["next".into()]).zip(columns)
+        {
+            posterior = posterior.with(name, Marginal::from_counts(column)?);
+        }
+        Ok(posterior.with_joint(move |rng, values| {
+            let (truth, next) = values.split_at_mut(known);
+            fill(rng, truth, next);
+        }))
+    }
+
+    /// Replaces the sampler's advice, which is about coordinates that the user does not choose.
+    fn explain(&self, error: Error) -> Error {
+        let Error::Sampler(bayes_mcmc::Error::Unreliable { .. }) = error else { return error };
+        let way_out = match self.smoothing {
+            Smoothing::None => "merge true bins that the response cannot tell apart, or smooth",
+            _ => {
+                "there may be too little signal, or a spectrum that is not smooth; merge true bins, leave out empty ones, or do not smooth"
+            }
+        };
+        Error::Unidentified(format!(
+            "the counts leave the spectrum too open for the chains to converge: {way_out}"
         ))
     }
 

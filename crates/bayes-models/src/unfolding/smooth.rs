@@ -48,8 +48,7 @@ pub(super) fn sample(
         modes.truth(point, &mut Work::new(size), &mut counts[..size]);
         counts[size] = counts[..size].iter().sum();
     });
-    let draws =
-        sampler.seed(sampling.seed).ess(sampling.ess).progress(sampling.reporter()).run()?;
+    let draws = sampling.run(sampler)?;
     let axis = if logarithmic { "ln x" } else { "x" };
     let formula = format!(
         "normal curvature of ln(truth/width) against {axis}, of half-Cauchy({CURVATURE_SCALE}) scale"

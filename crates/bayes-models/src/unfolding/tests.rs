@@ -119,6 +119,11 @@ fn a_total_that_the_prior_decides_is_refused() {
 }
 
 #[test]
+fn counts_too_large_for_the_arithmetic_are_refused() {
+    assert!(matches!(Unfolding::new([1e18], diagonal(&[0.5])).posterior(), Err(Error::Core(_))));
+}
+
+#[test]
 fn simulated_pairs_give_efficiencies_and_migrations() {
     let pairs = [
         (0.5, Some(0.5)),
@@ -133,4 +138,35 @@ fn simulated_pairs_give_efficiencies_and_migrations() {
     assert_eq!(Response::from_rows(&[[1.000_005], [-8e-6]]).unwrap().fold(&[2.0]), [2.0, 0.0]);
     assert!(Response::from_rows(&[[0.7], [0.7]]).is_err());
     assert!(Response::from_entries(1, 1, [(0, 0, 0.5), (0, 0, 0.1)]).is_err());
+}
+
+#[test]
+fn more_true_bins_than_observed_ones_get_a_warning() {
+    let response = Response::from_rows(&[[0.8, 0.4, 0.1], [0.1, 0.4, 0.8]]).unwrap();
+    let posterior = Unfolding::new([40.0, 30.0], response).posterior().unwrap();
+    assert!(posterior.warnings().iter().any(|warning| warning.contains("only 2 combinations")));
+}
+
+#[test]
+fn unequal_efficiencies_do_not_bias_the_multinomial_form() {
+    // These counts are exactly what equal shares give.
+    let response = Response::from_rows(&[[0.7, 0.05], [0.15, 0.1], [0.05, 0.15]]).unwrap();
+    let unfolding = Unfolding::new([3750.0, 1250.0, 1000.0], response).multinomial(true);
+    let draws = unfolding.posterior().unwrap().draws(0, 1).unwrap();
+    let shares: Moments = draws.rows().into_iter().map(|t| t[0] / t[2]).collect();
+    assert!((shares.mean() - 0.5).abs() < 0.1 * shares.sd(), "{}", shares.mean());
+}
+
+#[test]
+fn a_perfect_detector_predicts_each_count_as_a_rate_does() {
+    let posterior =
+        Unfolding::new([30.0, 4.0], diagonal(&[0.5, 0.9])).predict(true).posterior().unwrap();
+    crate::testing::assert_draws_follow_marginals(&posterior);
+    for (name, shape) in [("next[2]", 4.5), ("next", 35.0)] {
+        let (next, law) = (
+            posterior.marginal(name).unwrap(),
+            bayes_core::dist::NegativeBinomial::new(shape, 0.5).unwrap(),
+        );
+        assert!((next.cdf(shape.floor()) - law.cdf(shape.floor())).abs() < 0.03, "{name}");
+    }
 }
