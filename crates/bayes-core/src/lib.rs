@@ -9,6 +9,7 @@ pub mod harmonics;
 mod interval;
 mod marginal;
 pub mod model;
+mod patch;
 mod posterior;
 pub mod quadrature;
 pub mod random;
@@ -26,6 +27,7 @@ pub use interval::Interval;
 pub use marginal::{
     Affine, Convergence, CountMixture, Discrete, Intervals, Level, Marginal, Region, Summary,
 };
+pub use patch::Patch;
 pub use posterior::{Check, Detail, Hypothesis, Method, Posterior, PriorLabel, Test};
 pub use space::Space;
 pub use univariate::{Shape, Univariate};

@@ -2,7 +2,7 @@
 
 use bayes_core::{
     Space,
-    model::{Model, Rows, Term, Visit, Weigh},
+    model::{Law, Model, Rows, Term, Visit, Weigh},
 };
 
 use crate::{ModelFile, program::Program};
@@ -57,7 +57,8 @@ impl Model for ModelFile {
     }
 
     fn is_linear(&self, term: usize) -> bool {
-        self.observations[term].outputs.is_linear()
+        let Observation { term, outputs, .. } = &self.observations[term];
+        matches!(term.law, Law::Family(family) if family.location().is_some_and(|k| outputs.is_linear(k)))
     }
 
     fn kinks(&self, term: usize, theta: &[f64], covariates: &[f64]) -> Vec<f64> {

@@ -1,9 +1,11 @@
 //! Named columns and single numbers.
 
+use std::sync::Arc;
+
 /// The data of an experiment: observed values and covariates, by name.
 ///
 /// A plain slice or vector converts to one unnamed column, which a model takes as its first
-/// observed quantity.
+/// observed quantity. Clones share their values.
 ///
 /// ```
 /// use bayes_core::model::Data;
@@ -21,7 +23,7 @@ pub struct Data {
 #[derive(Debug, Clone, PartialEq)]
 struct Entry {
     name: String,
-    values: Vec<f64>,
+    values: Arc<Vec<f64>>,
     is_number: bool,
 }
 
@@ -33,12 +35,12 @@ impl Data {
 
     /// Sets a column, in place of anything of that name.
     pub fn column(self, name: impl Into<String>, values: impl Into<Vec<f64>>) -> Self {
-        self.with(Entry { name: name.into(), values: values.into(), is_number: false })
+        self.with(Entry { name: name.into(), values: Arc::new(values.into()), is_number: false })
     }
 
     /// Sets a single number, which holds for every row, in place of anything of that name.
     pub fn number(self, name: impl Into<String>, value: f64) -> Self {
-        self.with(Entry { name: name.into(), values: vec![value], is_number: true })
+        self.with(Entry { name: name.into(), values: Arc::new(vec![value]), is_number: true })
     }
 
     /// Returns the values of a column, or a single number as a slice of one.

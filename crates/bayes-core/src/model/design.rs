@@ -4,9 +4,10 @@ use std::sync::{Arc, OnceLock};
 
 use super::{
     Data, Error, Law, Model, Point, Rows, Term,
+    information::Block,
     table::{Group, Table},
 };
-use crate::Space;
+use crate::{Space, dist::Family};
 
 /// A model with the covariates and the size of an experiment. Observed values are not needed; any
 /// that are given serve to count the rows.
@@ -19,17 +20,16 @@ pub struct Design<'m> {
     pub(super) terms: Vec<Term>,
     pub(super) size: Option<usize>,
     space: Space,
-    data: Arc<Data>,
+    data: Data,
     rows: usize,
-    distinct: Arc<[OnceLock<Result<Distinct, Error>>]>,
+    distinct: Arc<[Distinct]>,
 }
 
-/// The distinct distributions among a term's rows.
-#[derive(Debug, Clone)]
-pub(super) struct Distinct {
-    pub groups: Vec<Group>,
-    /// One row for each group, with zero for the observed values.
-    pub rows: Rows,
+/// The distinct distributions among a term's rows, found when they are first needed.
+#[derive(Default)]
+struct Distinct {
+    groups: OnceLock<Result<Vec<Group>, Error>>,
+    blocks: OnceLock<Result<Vec<Block>, Error>>,
 }
 
 /// One term of a design, at given parameters.
@@ -77,8 +77,8 @@ impl<'m> Design<'m> {
                 table => rows += table?.len,
             }
         }
-        let distinct = terms.iter().map(|_| OnceLock::new()).collect();
-        Ok(Self { model, terms, size, space, data: data.into(), rows: rows.max(1), distinct })
+        let distinct = terms.iter().map(|_| Distinct::default()).collect();
+        Ok(Self { model, terms, size, space, data, rows: rows.max(1), distinct })
     }
 
     /// Returns this experiment, uncensored, repeated until it has about `rows` rows. An intensity is
@@ -161,24 +161,23 @@ impl<'a> Site<'a> {
         Point::new(&self.design.space, self.theta)
     }
 
-    pub fn distinct(self) -> Result<&'a Distinct, Error> {
-        let Design { data, size, distinct, .. } = self.design;
-        let made = distinct[self.index].get_or_init(|| self.distinct_in(data, *size));
-        made.as_ref().map_err(Clone::clone)
+    /// Returns the rows of a free density or an intensity, by their covariates.
+    pub fn groups(self) -> Result<&'a [Group], Error> {
+        let groups = &self.design.distinct[self.index].groups;
+        groups.get_or_init(|| self.groups_in(&self.design.data)).as_deref().map_err(Clone::clone)
     }
 
-    pub fn distinct_in(self, data: &Data, size: Option<usize>) -> Result<Distinct, Error> {
-        let term = self.term();
+    pub fn groups_in(self, data: &Data) -> Result<Vec<Group>, Error> {
         // A Poisson process is observed once, however many events it has.
-        let groups = match term.law {
-            Law::Intensity => Table::gather(term, data, Some(1))?.groups(),
-            _ => Table::gather(term, data, size)?.groups(),
-        };
-        let mut columns = vec![vec![0.0; groups.len()]; term.observed.len()];
-        for column in 0..term.covariates.len() {
-            columns.push(groups.iter().map(|group| group.covariates[column]).collect());
-        }
-        Ok(Distinct { groups, rows: self.rows(columns) })
+        let size = if self.term().law == Law::Intensity { Some(1) } else { self.design.size };
+        let table = Table::gather(self.term(), data, size)?;
+        Ok(table.groups(0..table.len))
+    }
+
+    /// Returns rows that hold the information of a named distribution.
+    pub fn blocks(self, family: Family) -> Result<&'a [Block], Error> {
+        let blocks = &self.design.distinct[self.index].blocks;
+        blocks.get_or_init(|| Block::all(self, family)).as_deref().map_err(Clone::clone)
     }
 
     pub fn rows(self, columns: Vec<Vec<f64>>) -> Rows {

@@ -5,7 +5,7 @@ use rand::Rng;
 use super::{
     Error,
     design::{Site, add_weight, output_at},
-    likelihood::Sample,
+    sample::Part,
 };
 use crate::{
     autodiff::{Unary, chain},
@@ -139,6 +139,17 @@ impl Member {
     }
 }
 
+impl Family {
+    /// Returns the position of the argument that only shifts the values, or their logarithms.
+    pub fn location(self) -> Option<usize> {
+        match self {
+            Self::Normal | Self::LogNormal | Self::Cauchy | Self::Laplace => Some(0),
+            Self::Student => Some(1),
+            _ => None,
+        }
+    }
+}
+
 /// The map from a linked output to the argument.
 fn link(family: Family) -> Unary {
     if family == Family::Poisson { Unary::Exp } else { Unary::Logistic }
@@ -148,16 +159,16 @@ fn invalid(site: Site, argument: &'static str, value: f64) -> Error {
     Error::Argument { term: site.term().name().into(), argument, value, at: site.point() }
 }
 
-/// Returns the log-likelihood of one term, and adds to its `gradient`.
+/// Returns the log-likelihood of a part, and adds to its `gradient`.
 pub(super) fn ln_likelihood(
     site: Site,
     family: Family,
-    sample: &Sample,
+    part: &Part,
     mut gradient: Option<&mut [f64]>,
 ) -> Result<f64, Error> {
     let (mut total, mut failure) = (0.0, None);
-    for (rows, is_censored) in [(&sample.exact, false), (&sample.censored, true)] {
-        let kernel = sample.kernel.as_ref().filter(|_| !is_censored);
+    for (rows, is_censored) in [(&part.exact, false), (&part.censored, true)] {
+        let kernel = part.kernel.as_ref().filter(|_| !is_censored);
         site.sweep(rows, gradient.as_deref_mut(), &mut |block, outputs, weights| {
             if let Some(sum) = kernel.and_then(|kernel| kernel.run(block.clone(), outputs, weights))
             {

@@ -3,8 +3,8 @@
 use super::{
     Error, Law, Rows, Support,
     design::{Site, add_weight, output_at},
-    likelihood::Sample,
     nodes::Rule,
+    sample::Part,
 };
 use crate::{Interval, simd};
 
@@ -119,37 +119,42 @@ pub(super) fn ln_within_limits(outputs: &[&[f64]], i: usize, x: f64) -> f64 {
     }
 }
 
-/// Returns the log-likelihood of one term, and adds to its `gradient`.
-pub(super) fn ln_likelihood(
+/// Returns the log-likelihood of a part before it is normalised, and adds to its `gradient`.
+pub(super) fn ln_unnormalised(
     site: Site,
-    sample: &Sample,
+    part: &Part,
     mut gradient: Option<&mut [f64]>,
 ) -> Result<f64, Error> {
     let term = site.term();
-    let mut total = sum_over_rows(site, &sample.exact, gradient.as_deref_mut())?;
-    for row in 0..sample.censored.len() {
-        let row = sample.censored.row(row);
+    let mut total = sum_over_rows(site, &part.exact, gradient.as_deref_mut())?;
+    for row in 0..part.censored.len() {
+        let row = part.censored.row(row);
         let covariates: Vec<f64> = (1..=term.covariates.len()).map(|column| row[column]).collect();
         let mut beyond = Curve::new(site, &covariates)?;
         let Support { range, whole } = &mut beyond.supports[0];
         range.low = range.low.max(row[0] + f64::from(*whole));
         total += beyond.ln_integral(|_| 1.0, gradient.as_deref_mut())?;
     }
-    if term.is_normalised || total == f64::NEG_INFINITY {
-        return Ok(total);
-    }
-    for group in &site.distinct()?.groups {
-        let (curve, count) = (Curve::new(site, &group.covariates)?, group.rows.len() as f64);
-        total -= match term.law {
-            Law::Intensity => curve.ln_integral(|ln| -ln.exp(), gradient.as_deref_mut())?.exp(),
-            _ => match curve.ln_integral(|_| -count, gradient.as_deref_mut())? {
-                // Limits that have met leave no room for the data.
-                f64::NEG_INFINITY => f64::INFINITY,
-                ln_total => count * ln_total,
-            },
-        };
-    }
     Ok(total)
+}
+
+/// Returns what normalising `count` rows with these `covariates` adds to the log-likelihood, and adds
+/// to its `gradient`.
+pub(super) fn ln_normaliser(
+    site: Site,
+    covariates: &[f64],
+    count: f64,
+    gradient: Option<&mut [f64]>,
+) -> Result<f64, Error> {
+    let curve = Curve::new(site, covariates)?;
+    if site.term().law == Law::Intensity {
+        return Ok(-curve.ln_integral(|ln| -ln.exp(), gradient)?.exp());
+    }
+    Ok(match curve.ln_integral(|_| -count, gradient)? {
+        // Limits that have met leave no room for the data.
+        f64::NEG_INFINITY => f64::NEG_INFINITY,
+        ln_total => -count * ln_total,
+    })
 }
 
 /// Returns Σ ln f over the observed `rows`.

@@ -1,9 +1,6 @@
 //! A model with its data.
 
-use super::{
-    Data, Design, Error, Law, Model, Rows, Term, condensed::condense, design::Site, family, free,
-    kernels::Kernel, table::Table,
-};
+use super::{Data, Design, Error, Law, Model, family, free, sample::Sample};
 use crate::Space;
 
 /// The likelihood of a model, with every constant kept.
@@ -16,41 +13,6 @@ pub struct Likelihood<'m> {
     samples: Vec<Sample>,
 }
 
-/// The observed rows of one term.
-#[derive(Debug, Clone)]
-pub(super) struct Sample {
-    pub exact: Rows,
-    pub censored: Rows,
-    /// The fast way through the exact rows of a family, if there is one.
-    pub kernel: Option<Kernel>,
-    /// A few rows with the same likelihood, if there are such, and how many each stands for.
-    condensed: Option<(Box<Sample>, f64)>,
-}
-
-impl Sample {
-    fn new(term: &Term, exact: Rows, censored: Rows) -> Self {
-        Self { kernel: Kernel::new(term, &exact.columns()[0]), exact, censored, condensed: None }
-    }
-
-    /// Returns the log-likelihood, and adds to the `gradient`.
-    fn evaluate(&self, site: Site, gradient: Option<&mut [f64]>) -> Result<f64, Error> {
-        let Some((few, weight)) = &self.condensed else {
-            return match site.term().law {
-                Law::Family(law) => family::ln_likelihood(site, law, self, gradient),
-                _ => free::ln_likelihood(site, self, gradient),
-            };
-        };
-        let mut slopes = gradient.as_ref().map(|gradient| vec![0.0; gradient.len()]);
-        let ln = few.evaluate(site, slopes.as_deref_mut())?;
-        gradient
-            .into_iter()
-            .flatten()
-            .zip(slopes.iter().flatten())
-            .for_each(|(all, slope)| *all += weight * slope);
-        Ok(weight * ln)
-    }
-}
-
 impl<'m> Likelihood<'m> {
     /// Joins a model with its data: a [`Data`], or a plain slice of observed values.
     ///
@@ -59,27 +21,21 @@ impl<'m> Likelihood<'m> {
     /// Those of [`Design::new`]; [`Error::Missing`] for an observed quantity that is not in the
     /// data; [`Error::Datum`] for a value that the model cannot produce.
     pub fn new(model: &'m dyn Model, data: impl Into<Data>) -> Result<Self, Error> {
-        let design = Design::new(model, data)?;
-        let mut samples = Vec::new();
-        for (index, term) in design.terms.iter().enumerate() {
-            let table = Table::gather(term, design.data(), None)?;
-            let (mut columns, is_censored) = table.observed(term, design.data())?;
-            columns.extend(table.covariates);
-            let [exact, censored] = [false, true].map(|wanted| {
-                let select = |column: &Vec<f64>| {
-                    let rows = column.iter().zip(&is_censored);
-                    rows.filter(|row| *row.1 == wanted).map(|row| *row.0).collect()
-                };
-                Rows::new(model, index, columns.iter().map(select).collect())
-            });
-            let few =
-                (censored.is_empty() && model.is_linear(index)).then(|| condense(term, &exact));
-            let condensed = few.flatten().map(|(rows, weight)| {
-                (Box::new(Sample::new(term, rows, censored.clone())), weight)
-            });
-            samples.push(Sample { condensed, ..Sample::new(term, exact, censored) });
-        }
-        Ok(Self { design, samples })
+        Self::of(Design::new(model, data)?, usize::MAX)
+    }
+
+    /// Returns an estimate of this likelihood, in which at most `rows` of each term stand for them all.
+    ///
+    /// # Errors
+    ///
+    /// None that [`new`](Self::new) would not have returned.
+    pub fn thinned(&self, rows: usize) -> Result<Self, Error> {
+        Self::of(self.design.clone(), rows)
+    }
+
+    fn of(design: Design<'m>, most: usize) -> Result<Self, Error> {
+        let samples = (0..design.terms.len()).map(|index| Sample::new(&design, index, most));
+        Ok(Self { samples: samples.collect::<Result<_, _>>()?, design })
     }
 
     /// Returns the experiment, whose replicates have the shape of these data.
@@ -94,7 +50,12 @@ impl<'m> Likelihood<'m> {
 
     /// Returns the number of observed rows, over all terms.
     pub fn rows(&self) -> usize {
-        self.samples.iter().map(|sample| sample.exact.len() + sample.censored.len()).sum()
+        self.samples.iter().map(|sample| sample.len).sum()
+    }
+
+    /// Returns the work in one evaluation, counted in rows of a simple formula.
+    pub fn cost(&self) -> usize {
+        self.samples.iter().map(Sample::cost).sum()
     }
 
     /// Returns ln p(data | θ).
@@ -121,8 +82,11 @@ impl<'m> Likelihood<'m> {
     /// Returns the name and the value of an observation that is impossible at `theta`, to explain
     /// a likelihood of zero.
     pub fn impossible(&self, theta: &[f64]) -> Option<(&str, f64)> {
-        self.design.sites(theta).ok()?.zip(&self.samples).find_map(|(site, sample)| {
-            let (outputs, observed) = (site.outputs(&sample.exact), &sample.exact.columns()[0]);
+        let terms = self.design.sites(theta).ok()?.zip(&self.samples);
+        let mut parts =
+            terms.flat_map(|(site, all)| all.parts.iter().map(move |part| (site, part)));
+        parts.find_map(|(site, part)| {
+            let (outputs, observed) = (site.outputs(&part.exact), &part.exact.columns()[0]);
             let outputs: Vec<&[f64]> = outputs.iter().map(Vec::as_slice).collect();
             let ln_density = |row: usize| match site.term().law {
                 Law::Family(law) => {
@@ -138,7 +102,7 @@ impl<'m> Likelihood<'m> {
     fn evaluate(&self, theta: &[f64], mut gradient: Option<&mut [f64]>) -> Result<f64, Error> {
         let mut total = 0.0;
         for (site, sample) in self.design.sites(theta)?.zip(&self.samples) {
-            total += sample.evaluate(site, gradient.as_deref_mut())?;
+            total += sample.ln(site, gradient.as_deref_mut())?;
             if total == f64::NEG_INFINITY {
                 break;
             }

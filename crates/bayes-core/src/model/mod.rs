@@ -21,6 +21,7 @@ mod likelihood;
 mod nodes;
 mod prior;
 mod rows;
+mod sample;
 mod simulate;
 mod stated;
 mod table;
@@ -99,8 +100,8 @@ pub trait Model: Send + Sync {
         Vec::new()
     }
 
-    /// Tells whether a term's first output is an affine function of the covariates and features, and
-    /// the others are the same for every row. Many normal rows can then be replaced by a few.
+    /// Tells whether the location of a named distribution is an affine function of the covariates and
+    /// features, and its other arguments are the same for every row. A few rows can then stand for many.
     fn is_linear(&self, _term: usize) -> bool {
         false
     }

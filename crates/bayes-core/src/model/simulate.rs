@@ -1,14 +1,16 @@
 //! Replicates of an experiment.
 
+use std::borrow::Cow;
+
 use rand::{Rng, RngExt};
 
 use super::{
     Data, Design, Error, Law,
-    design::{Distinct, Site, observer},
+    design::{Site, observer},
     family::Member,
     free::Curve,
     nodes,
-    table::Table,
+    table::{Group, Table},
 };
 use crate::{dist::Family, require};
 
@@ -53,17 +55,15 @@ impl Design<'_> {
 fn redraw(site: Site, mut data: Data, rng: &mut dyn Rng) -> Result<Data, Error> {
     let (term, design) = (site.term(), site.design);
     let table = Table::gather(term, &data, design.size)?;
-    let fresh;
-    let distinct = if term.covariates.iter().any(|name| observer(&design.terms, name).is_some()) {
-        fresh = site.distinct_in(&data, design.size)?;
-        &fresh
-    } else {
-        site.distinct()?
+    let groups = || match term.covariates.iter().any(|name| observer(&design.terms, name).is_some())
+    {
+        true => site.groups_in(&data).map(Cow::Owned),
+        false => site.groups().map(Cow::Borrowed),
     };
     let mut columns = match term.law {
-        Law::Family(family) => vec![draw_family(site, family, distinct, table.len, rng)?],
-        Law::Free => draw_rows(site, distinct, table.len, rng)?,
-        Law::Intensity => draw_events(&Curve::new(site, &distinct.groups[0].covariates)?, rng)?,
+        Law::Family(family) => vec![draw_family(site, family, &table, rng)?],
+        Law::Free => draw_rows(site, &groups()?, table.len, rng)?,
+        Law::Intensity => draw_events(&Curve::new(site, &groups()?[0].covariates)?, rng)?,
     };
     let mut names: Vec<&String> = term.observed.iter().map(|(name, _)| name).collect();
     if let Some(name) = &term.censored {
@@ -80,8 +80,8 @@ fn redraw(site: Site, mut data: Data, rng: &mut dyn Rng) -> Result<Data, Error> 
         columns.push(flags);
         names.push(name);
     }
+    let is_number = table.is_single && term.law != Law::Intensity;
     for (name, column) in names.into_iter().zip(columns) {
-        let is_number = table.is_single && term.law != Law::Intensity;
         data = if is_number { data.number(name, column[0]) } else { data.column(name, column) };
     }
     Ok(data)
@@ -90,28 +90,23 @@ fn redraw(site: Site, mut data: Data, rng: &mut dyn Rng) -> Result<Data, Error> 
 fn draw_family(
     site: Site,
     family: Family,
-    distinct: &Distinct,
-    len: usize,
+    table: &Table,
     rng: &mut dyn Rng,
 ) -> Result<Vec<f64>, Error> {
-    let outputs = site.outputs(&distinct.rows);
+    let outputs = site.outputs(&site.rows(table.unobserved(&Vec::from_iter(0..table.len))));
     let outputs: Vec<&[f64]> = outputs.iter().map(Vec::as_slice).collect();
-    let mut column = vec![0.0; len];
-    for (i, group) in distinct.groups.iter().enumerate() {
-        let member = Member::at(site, family, &outputs, i).check_strictly(site)?;
-        group.rows.iter().for_each(|&row| column[row] = member.draw(rng));
-    }
-    Ok(column)
+    let member = |row| Member::at(site, family, &outputs, row).check_strictly(site);
+    (0..table.len).map(|row| Ok(member(row)?.draw(rng))).collect()
 }
 
 fn draw_rows(
     site: Site,
-    distinct: &Distinct,
+    groups: &[Group],
     len: usize,
     rng: &mut dyn Rng,
 ) -> Result<Vec<Vec<f64>>, Error> {
     let mut columns = vec![vec![0.0; len]; site.term().observed.len()];
-    for group in &distinct.groups {
+    for group in groups {
         let drawn = Curve::new(site, &group.covariates)?.draw(group.rows.len(), rng)?;
         for (column, drawn) in columns.iter_mut().zip(drawn) {
             group.rows.iter().zip(drawn).for_each(|(&row, x)| column[row] = x);

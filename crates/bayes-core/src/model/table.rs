@@ -1,17 +1,17 @@
 //! Gathering and checking the columns that one term reads.
 
-use std::collections::HashMap;
+use std::{borrow::Cow, collections::HashMap};
 
 use super::{Data, Error, Law, Support, Term};
 use crate::{Interval, dist::Family};
 
 /// A term's covariates, with single numbers repeated for each row.
 #[derive(Debug, Clone)]
-pub(super) struct Table {
+pub(super) struct Table<'a> {
     pub len: usize,
     /// Whether the term counts once, since all that it reads are single numbers.
     pub is_single: bool,
-    pub covariates: Vec<Vec<f64>>,
+    pub covariates: Vec<Column<'a>>,
 }
 
 /// The rows that share their covariates, and so their distribution.
@@ -21,10 +21,12 @@ pub(super) struct Group {
     pub rows: Vec<usize>,
 }
 
-impl Table {
+type Column<'a> = Cow<'a, [f64]>;
+
+impl<'a> Table<'a> {
     /// Reads the covariates. The number of rows is that of any column among them, or else `size`,
     /// or else that of the observed values, or else one.
-    pub fn gather(term: &Term, data: &Data, size: Option<usize>) -> Result<Self, Error> {
+    pub fn gather(term: &Term, data: &'a Data, size: Option<usize>) -> Result<Self, Error> {
         let is_column = |name: &&String| data.get(name).is_some() && !data.is_number(name);
         let mut columns: Vec<_> =
             term.covariates.iter().chain(&term.censored).filter(is_column).collect();
@@ -64,7 +66,11 @@ impl Table {
     }
 
     /// Returns the observed columns, and whether each row is censored.
-    pub fn observed(&self, term: &Term, data: &Data) -> Result<(Vec<Vec<f64>>, Vec<bool>), Error> {
+    pub fn observed(
+        &self,
+        term: &Term,
+        data: &'a Data,
+    ) -> Result<(Vec<Column<'a>>, Vec<bool>), Error> {
         let censored = match &term.censored {
             Some(name) => {
                 let flags = self.column(data, name, |_, flag| not_a_flag(flag))?;
@@ -81,18 +87,31 @@ impl Table {
         Ok((term.observed.iter().map(column).collect::<Result<_, _>>()?, censored))
     }
 
-    /// Groups the rows by their covariates, in order of first appearance.
-    pub fn groups(&self) -> Vec<Group> {
+    /// Returns the covariates of one row.
+    pub fn row(&self, row: usize) -> Vec<f64> {
+        self.covariates.iter().map(|column| column[row]).collect()
+    }
+
+    /// Returns the columns of a named distribution's rows at `picks`, with zero for the observed values.
+    pub fn unobserved(&self, picks: &[usize]) -> Vec<Vec<f64>> {
+        let picked = self.covariates.iter().map(|all| picks.iter().map(|&i| all[i]).collect());
+        [vec![0.0; picks.len()]].into_iter().chain(picked).collect()
+    }
+
+    /// Groups `rows` by their covariates, in order of first appearance.
+    pub fn groups(&self, rows: impl Iterator<Item = usize>) -> Vec<Group> {
         let covariates_of = |row: usize| self.covariates.iter().map(move |column| column[row]);
         let mut groups: Vec<Group> = Vec::new();
         let mut places: HashMap<Vec<u64>, usize> = HashMap::new();
         let mut place = 0;
-        for row in 0..self.len {
-            if row == 0 || covariates_of(row).ne(covariates_of(row - 1)) {
+        for row in rows {
+            if groups
+                .get(place)
+                .is_none_or(|last| covariates_of(row).ne(covariates_of(last.rows[0])))
+            {
                 let key = covariates_of(row).map(f64::to_bits).collect();
                 place = *places.entry(key).or_insert_with(|| {
-                    groups
-                        .push(Group { covariates: covariates_of(row).collect(), rows: Vec::new() });
+                    groups.push(Group { covariates: self.row(row), rows: Vec::new() });
                     groups.len() - 1
                 });
             }
@@ -104,12 +123,13 @@ impl Table {
     /// Returns a value for each row. `broken_rule` names the rule that a value breaks, if any.
     fn column(
         &self,
-        data: &Data,
+        data: &'a Data,
         name: &str,
         broken_rule: impl Fn(usize, f64) -> Option<String>,
-    ) -> Result<Vec<f64>, Error> {
+    ) -> Result<Column<'a>, Error> {
         let values = data.get(name).ok_or_else(|| Error::Missing { name: name.into() })?;
-        let values = if data.is_number(name) { vec![values[0]; self.len] } else { values.to_vec() };
+        let values: Column =
+            if data.is_number(name) { vec![values[0]; self.len].into() } else { values.into() };
         for (row, &value) in values.iter().enumerate() {
             let rule = if value.is_finite() {
                 broken_rule(row, value)

@@ -49,6 +49,22 @@ pub fn dot(x: &[f64], y: &[f64]) -> f64 {
     reduce(x, y, |x, y| x * y)
 }
 
+/// Returns √Σx², without overflow or underflow.
+pub fn norm(values: &[f64]) -> f64 {
+    match dot(values, values) {
+        square if (1e-280..1e280).contains(&square) || square.is_nan() => square.sqrt(),
+        _ => values.iter().filter(|&&x| x != 0.0).fold(0.0, |norm, &x| f64::hypot(norm, x)),
+    }
+}
+
+/// Adds `factor` times each of `values` to `totals`.
+pub fn add_scaled(totals: &mut [f64], factor: f64, values: &[f64]) {
+    dispatch(
+        #[inline(always)]
+        move || totals.iter_mut().zip(values).for_each(|(total, x)| *total += factor * x),
+    );
+}
+
 /// Returns Σ ln x, many times faster than taking each logarithm: it multiplies the significands and
 /// adds the exponents. Each value adds about 1e-16 to the absolute error.
 pub fn sum_ln(values: &[f64]) -> f64 {
@@ -92,8 +108,9 @@ fn sum_each_ln(values: &[f64]) -> f64 {
     values.iter().map(|&x| scalar::ln(x)).sum()
 }
 
+/// Replaces each value by `f` of it.
 #[inline(always)]
-fn map(values: &mut [f64], f: impl Fn(f64) -> f64) {
+pub(crate) fn map(values: &mut [f64], f: impl Fn(f64) -> f64) {
     dispatch(
         #[inline(always)]
         || {

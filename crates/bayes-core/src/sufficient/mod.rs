@@ -5,7 +5,9 @@
 mod co_moments;
 mod exponential_family;
 mod moments;
+mod triangle;
 
 pub use co_moments::CoMoments;
 pub use exponential_family::{ExponentialFamily, Standard, Totals};
 pub use moments::Moments;
+pub use triangle::Triangle;

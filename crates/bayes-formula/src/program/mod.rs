@@ -81,14 +81,14 @@ impl Program {
         columns
     }
 
-    /// Serves [`Model::is_linear`](bayes_core::model::Model::is_linear).
-    pub fn is_linear(&self) -> bool {
+    /// Tells whether the output at `position` is affine in the columns, and the others ignore them.
+    pub fn is_linear(&self, position: usize) -> bool {
         let is_linear = |step: &Instruction<Step>| match &step.action {
             Step::Repeat(_) | Step::Sum(_) => true,
             Step::Apply(..) => false,
         };
-        self.steps.iter().all(is_linear)
-            && self.outputs.iter().skip(1).all(|output| matches!(output, Output::Scalar(_)))
+        let is_allowed = |(k, output)| k == position || matches!(output, &Output::Scalar(_));
+        self.steps.iter().all(is_linear) && self.outputs.iter().enumerate().all(is_allowed)
     }
 
     /// Returns every output for every row.

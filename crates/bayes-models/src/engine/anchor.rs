@@ -9,6 +9,7 @@ use bayes_priors::{Derived, Recipe};
 use super::{
     climb::Climber,
     modes::{Mode, Search},
+    pilot,
     target::{Target, box_of},
 };
 use crate::Error;
@@ -16,31 +17,48 @@ use crate::Error;
 /// The step of the differences of ln det F, as a share of the posterior's width.
 const STEP: f64 = 1e-4;
 
-/// The parameters at each of several modes.
-pub(crate) type Summits = Vec<Vec<f64>>;
+/// A prior for given data, and what was learnt on the way to it.
+pub(crate) struct Derivation<'m> {
+    pub prior: Derived<'m>,
+    /// The parameters at which it is anchored. Without them it serves any data of this design.
+    pub anchor: Option<Vec<f64>>,
+    /// The part of the model's space in which the stated priors are positive.
+    pub space: Space,
+    /// Places near the modes of the posterior, if they are known.
+    pub summits: Vec<Mode>,
+}
 
-/// Returns the prior, with the anchor if it needs one. Without one it serves any data of this design.
-/// The anchor comes first among the summits that were met in the search for it.
-pub(crate) fn derive<'m>(
-    recipe: &Recipe,
-    likelihood: &Likelihood<'m>,
-) -> Result<(Derived<'m>, Option<Summits>), Error> {
-    match recipe.derive(likelihood.design()) {
-        Err(bayes_priors::Error::NeedsAnchor) => {
-            let anchor = anchor(recipe, likelihood)?;
-            Ok((recipe.derive_at(likelihood.design(), &anchor[0])?, Some(anchor)))
-        }
+impl<'m> Derivation<'m> {
+    pub fn new(recipe: &Recipe, likelihood: &Likelihood<'m>) -> Result<Self, Error> {
+        let (design, space) = (likelihood.design(), support(recipe, likelihood.space()));
+        let outcome = match recipe.derive(design) {
+            Err(bayes_priors::Error::NeedsAnchor) => None,
+            outcome => Some(outcome?),
+        };
+        let stated = recipe.stated_prior().cloned().unwrap_or_else(|| StatedPrior::new(&space));
+        let mut plain = Target::posterior(space.clone(), likelihood, &stated, 1.0);
+        plain.summits = pilot::summits(&space, likelihood, &stated);
+        let Some(mut prior) = outcome else {
+            let summits = anchors(recipe, &plain)?;
+            let anchor = plain.parameters(summits[0].u.as_slice());
+            return Ok(Self {
+                prior: recipe.derive_at(design, &anchor)?,
+                anchor: Some(anchor),
+                space,
+                summits,
+            });
+        };
         // Around a point of the posterior, the same prior can be tabulated.
-        Ok(prior) if prior.is_slow() => match anchor(recipe, likelihood) {
-            Ok(centre) => Ok((recipe.derive_at(likelihood.design(), &centre[0])?, None)),
-            Err(_) => Ok((prior, None)),
-        },
-        outcome => Ok((outcome?, None)),
+        if prior.is_slow()
+            && let Ok(modes) = anchors(recipe, &plain)
+        {
+            prior = recipe.derive_at(design, &plain.parameters(modes[0].u.as_slice()))?;
+        }
+        Ok(Self { prior, anchor: None, space, summits: plain.summits })
     }
 }
 
-/// Returns the part of `space` in which the stated priors of `recipe` are positive.
-pub(crate) fn support(recipe: &Recipe, space: &Space) -> Space {
+fn support(recipe: &Recipe, space: &Space) -> Space {
     match recipe.stated_prior() {
         Some(stated) if space.is_box() => box_of(space.names().iter().zip(stated.supports())),
         _ => space.clone(),
@@ -52,15 +70,13 @@ pub(crate) fn support(recipe: &Recipe, space: &Space) -> Space {
 ///
 /// The information is costly and changes slowly, so the search is made without it, and finished with
 /// it. Only if there is no mode without it, as for a weak turn-on curve, is it there throughout.
-pub(crate) fn anchor(recipe: &Recipe, likelihood: &Likelihood) -> Result<Summits, Error> {
-    let space = support(recipe, likelihood.space());
-    let stated = recipe.stated_prior().cloned().unwrap_or_else(|| StatedPrior::new(&space));
-    let plain = Target::posterior(space.clone(), likelihood, &stated, 1.0);
+fn anchors(recipe: &Recipe, plain: &Target) -> Result<Vec<Mode>, Error> {
+    let (space, likelihood) = (&plain.space, plain.likelihood);
     let ln_root = |theta: &[f64]| {
         recipe.ln_root_information(likelihood.design(), theta).unwrap_or(f64::NEG_INFINITY)
     };
-    let modes = peaks(&plain, |mode| ln_root(&plain.parameters(mode.u.as_slice())))?;
-    let (rough, ranges) = (&modes[0], space.ranges());
+    let mut modes = peaks(plain, |mode| ln_root(&plain.parameters(mode.u.as_slice())))?;
+    let (rough, ranges) = (modes[0].clone(), space.ranges());
     let step = |j: usize, x: f64| {
         let room = (x - ranges[j].low).min(ranges[j].high - x);
         let width = if rough.is_peak() && space.is_box() {
@@ -87,13 +103,11 @@ pub(crate) fn anchor(recipe: &Recipe, likelihood: &Likelihood) -> Result<Summits
     is_found =
         is_found && (rough.has_cliff || climber.ascend(&mut surface, 60, |_, _, gain| gain < 1e-8));
     if is_found && rough.distance(&climber.u) < 10.0 {
-        let places = [&climber.u].into_iter().chain(modes[1..].iter().map(|mode| &mode.u));
-        return Ok(places.map(|u| full.parameters(u.as_slice())).collect());
+        modes[0].u = climber.u;
+        return Ok(modes);
     }
     match peaks(&full, |_| 0.0) {
-        Ok(modes) if modes[0].is_peak() => {
-            Ok(modes.iter().map(|mode| full.parameters(mode.u.as_slice())).collect())
-        }
+        Ok(modes) if modes[0].is_peak() => Ok(modes),
         _ => {
             // Where the information is singular, its own error names the parameter.
             recipe
@@ -109,12 +123,10 @@ pub(crate) fn anchor(recipe: &Recipe, likelihood: &Likelihood) -> Result<Summits
 
 /// Returns the peaks, first the highest with `ln_factor` added, or else the end of the first climb.
 fn peaks(target: &Target, ln_factor: impl Fn(&Mode) -> f64) -> Result<Vec<Mode>, Error> {
-    let mut search = Search::begin(target)?;
-    search.wants_peak = true;
-    search.widen();
-    let heights = search.modes.iter().map(|mode| mode.height + ln_factor(mode));
+    let mut modes = Search::peaks(target)?;
+    let heights = modes.iter().map(|mode| mode.height + ln_factor(mode));
     let highest =
         heights.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |highest| highest.0);
-    search.modes.swap(0, highest);
-    Ok(search.modes)
+    modes.swap(0, highest);
+    Ok(modes)
 }

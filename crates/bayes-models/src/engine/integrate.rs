@@ -18,7 +18,7 @@ pub(crate) const MOST_DIMENSIONS: usize = 3;
 /// How far a marginal is followed, in its logarithm: about 9 standard deviations, or as far as doubles go.
 const BULK_DEPTH: f64 = 42.0;
 const FULL_DEPTH: f64 = 700.0;
-/// The cost, in rows, from which a polynomial is cheaper than the density.
+/// The number of rows from which a polynomial is cheaper than the density.
 const WORTH_A_SURROGATE: usize = 100;
 
 /// The relative disagreement between orders of integration that is accurate, and that is of any use.
@@ -85,8 +85,9 @@ impl<'a> Integral<'a> {
             (target.dimension(), target.axis_ranges(), &landscape.modes);
         let mut integrand =
             Integrand { surface: target.surface(), fence: &landscape.fence, surrogates: None };
+        let is_costly = target.likelihood.rows() >= WORTH_A_SURROGATE || target.has_free_density();
         let is_simple = modes.len() == 1 && !modes[0].has_cliff;
-        if dimension == 2 && !reach.far_tails && target.cost() >= WORTH_A_SURROGATE {
+        if dimension == 2 && !reach.far_tails && is_costly {
             integrand.surrogates =
                 modes.iter().map(|mode| Surrogate::fit(&mut integrand.surface, mode)).collect();
         }

@@ -186,7 +186,7 @@ fn walk(surface: &mut Surface, mode: &Mode, held: &[usize]) -> Vec<Ridge> {
         (Ridge::walk(&mut surface, mode, held, index / 2, [1.0, -1.0][index % 2]), surface.faults)
     };
     let all = 0..2 * target.dimension();
-    let walks: Vec<_> = match target.cost() * target.dimension() {
+    let walks: Vec<_> = match target.likelihood.cost() * target.dimension() {
         ..WORTH_THREADS => all.map(one).collect(),
         _ => all.into_par_iter().map(one).collect(),
     };

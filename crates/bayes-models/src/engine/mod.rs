@@ -14,12 +14,14 @@ pub(crate) mod modes;
 mod moments;
 mod nested;
 mod observation;
+mod pilot;
 mod predict;
 mod prior_curve;
 mod ridge;
 pub(crate) mod sample;
 mod slice;
 mod solution;
+mod stand_in;
 mod starts;
 mod surrogate;
 pub(crate) mod target;
@@ -34,6 +36,8 @@ use bayes_core::{
 use bayes_priors::{Kind, Recipe};
 
 use crate::{Error, Sampling};
+use anchor::Derivation;
+use modes::Mode;
 use observation::{Observation, main_term};
 use solution::{Problem, Request};
 use target::{Target, complete};
@@ -266,7 +270,7 @@ impl<'a> Fit<'a> {
             .as_ref()
             .map(|at| Observation::new(model, likelihood.design(), at))
             .transpose()?;
-        let solve = |space: Space, prior: &dyn Prior, summits: anchor::Summits| {
+        let solve = |space: Space, prior: &dyn Prior, summits: Vec<Mode>| {
             let mut target = Target::posterior(space, &likelihood, prior, 1.0);
             target.summits = summits;
             let target = target.given(&fixed);
@@ -283,19 +287,18 @@ impl<'a> Fit<'a> {
                 })
         };
         let posterior = match self.prior {
-            Some(prior) => solve(likelihood.space().clone(), prior, Vec::new())?,
+            Some(prior) => {
+                let space = likelihood.space();
+                solve(space.clone(), prior, pilot::summits(space, &likelihood, prior))?
+            }
             None => {
-                let (prior, anchor) = anchor::derive(&self.recipe, &likelihood)?;
-                let posterior = solve(
-                    anchor::support(&self.recipe, likelihood.space()),
-                    &prior,
-                    anchor.clone().unwrap_or_default(),
-                )?;
+                let Derivation { prior, anchor, space, summits } =
+                    Derivation::new(&self.recipe, &likelihood)?;
+                let posterior = solve(space, &prior, summits)?;
                 let posterior =
                     prior.warnings().into_iter().fold(posterior, Posterior::with_warning);
-                let anchor = anchor.map(|mut summits| {
-                    Detail::record(likelihood.space().names().iter().zip(summits.swap_remove(0)))
-                });
+                let anchor = anchor
+                    .map(|anchor| Detail::record(likelihood.space().names().iter().zip(anchor)));
                 anchor
                     .into_iter()
                     .fold(posterior, |posterior, anchor| posterior.with_detail("anchor", anchor))

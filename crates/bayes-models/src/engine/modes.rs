@@ -2,7 +2,10 @@
 
 use std::cell::Cell;
 
-use bayes_core::random::{Stream, stream};
+use bayes_core::{
+    random::{Stream, stream},
+    special::LN_SQRT_2PI,
+};
 use nalgebra::DMatrix;
 
 use super::{
@@ -70,14 +73,31 @@ impl Mode {
         Self { runaways, ..Self::at(climber) }
     }
 
-    /// Describes the summit at which a climb has ended, if its axes began with unit volume.
+    /// Describes the summit at which a climb has ended.
     pub(super) fn at(climber: Climber) -> Self {
         let Climber { u, height, axes, ln_volume, flat, has_cliff } = climber;
         let scales =
             DMatrix::from_diagonal(&Vector::from_fn(u.len(), |j, _| axes.row(j).norm().recip()));
         let whitener = (&scales * &axes).lu().solve(&scales).unwrap_or(scales);
-        let ln_mass = height + ln_volume + 0.5 * u.len() as f64 * std::f64::consts::TAU.ln();
+        let ln_mass = height + ln_volume + u.len() as f64 * LN_SQRT_2PI;
         Self { u, height, axes, whitener, ln_mass, has_cliff, flat, runaways: Vec::new() }
+    }
+
+    /// Returns a mode at the same place, with `factor` times the width.
+    pub(super) fn narrowed(&self, factor: f64) -> Self {
+        let ln_mass = self.ln_mass + self.u.len() as f64 * factor.ln();
+        Self {
+            axes: &self.axes * factor,
+            whitener: &self.whitener / factor,
+            ln_mass,
+            ..self.clone()
+        }
+    }
+
+    /// Returns a climber at this place, on a density that has this `height` there.
+    fn climber(&self, height: f64) -> Climber {
+        let ln_volume = self.ln_mass - self.height - self.u.len() as f64 * LN_SQRT_2PI;
+        Climber { ln_volume, ..Climber::new(self.u.clone(), height, self.axes.clone()) }
     }
 
     /// Returns the standard deviation of a coordinate.
@@ -147,7 +167,12 @@ impl<'a> Search<'a> {
             rng: stream(0, 0),
         };
         if let Some(summit) = target.summits.first() {
-            target.space.unconstrain(summit, search.start.as_mut_slice());
+            search.start = summit.u.clone();
+            let height = search.surface.height(summit.u.as_slice());
+            if height.is_finite() {
+                search.finish(summit.climber(height));
+                return Ok(search);
+            }
         }
         let mut height = search.surface.height(search.start.as_slice());
         for tried in 0..MOST_TRIES {
@@ -164,6 +189,14 @@ impl<'a> Search<'a> {
         Err(search.nowhere())
     }
 
+    /// Returns the peaks of `target`, the heaviest first, or else the end of the first climb.
+    pub fn peaks(target: &'a Target<'a>) -> Result<Vec<Mode>, Error> {
+        let mut search = Self::begin(target)?;
+        search.wants_peak = true;
+        search.widen();
+        Ok(search.modes)
+    }
+
     /// Looks for further modes, and the harder the more it finds.
     pub fn widen(&mut self) {
         let target = self.surface.target;
@@ -171,21 +204,18 @@ impl<'a> Search<'a> {
             self.explore();
         }
         for summit in target.summits.iter().skip(1) {
-            let mut u = self.start.clone();
-            target.space.unconstrain(summit, u.as_mut_slice());
-            let height = self.surface.height(u.as_slice());
-            self.follow(u, height);
+            let height = self.surface.height(summit.u.as_slice());
+            self.follow(summit.u.clone(), height);
         }
         let mut rank = 0..;
         self.modes.retain(|mode| rank.next() == Some(0) || mode.is_peak());
     }
 
     fn explore(&mut self) {
-        let (dimension, cost) = (self.start.len(), self.surface.target.cost());
+        let (dimension, cost) = (self.start.len(), self.surface.target.likelihood.cost());
         let (mut scanned, mut starts) = (f64::NEG_INFINITY, 0);
         // Free densities are mostly mixtures, in which one part can take over from another.
-        let is_mixture =
-            cost > self.surface.target.likelihood.rows() && cost <= 100_000 && dimension > 2;
+        let is_mixture = self.surface.target.has_free_density() && cost <= 100_000 && dimension > 2;
         let few = if dimension == 1 {
             0
         } else if is_mixture {
@@ -303,8 +333,14 @@ impl<'a> Search<'a> {
                 |j, _| if is_linear[j] { (1e-3 * u[j].abs()).max(1.0) } else { 1.0 },
             );
         let ln_volume = scales.map(f64::ln).sum();
-        let mut climber =
-            Climber { ln_volume, ..Climber::new(u, height, DMatrix::from_diagonal(&scales)) };
+        self.finish(Climber {
+            ln_volume,
+            ..Climber::new(u, height, DMatrix::from_diagonal(&scales))
+        });
+    }
+
+    /// Climbs on, and keeps the summit if it is new and holds any mass.
+    fn finish(&mut self, mut climber: Climber) {
         let best = self.modes.first().filter(|best| best.is_peak() || !self.wants_peak);
         let rival = best.map(|best| (best.height, best.ln_mass));
         let start = climber.u.clone();

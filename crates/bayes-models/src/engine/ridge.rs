@@ -150,7 +150,7 @@ impl Ridge {
                 return true;
             }
             // An anchored prior on a free density takes an integral for each new place in its tables.
-            let is_dear = !target.summits.is_empty() && target.cost() > target.likelihood.rows();
+            let is_dear = !target.summits.is_empty() && target.has_free_density();
             if !hasty && is_dear && ln_mass < -DEEP && radius >= 6.0 {
                 self.least_decay = ROUGH_DECAY;
                 break;

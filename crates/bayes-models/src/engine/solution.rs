@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{Error, Sampling};
 
-/// Three parameters are integrated if an evaluation costs no more than this many rows, and a marginal
+/// Three parameters are integrated if named distributions have no more than this many rows, and a marginal
 /// takes no more than this many evaluations.
 const CHEAP_ROWS: usize = 32;
 const CHEAP_BUDGET: usize = 300_000;
@@ -70,7 +70,8 @@ impl Problem<'_> {
         };
         let reach = Reach { far_tails: request.far_tails, ..Reach::default() };
         let is_cheap = dimension == MOST_DIMENSIONS
-            && target.cost() <= CHEAP_ROWS
+            && target.likelihood.rows() <= CHEAP_ROWS
+            && !target.has_free_density()
             && target.space.is_box()
             && matches!(&landscape.modes[..], [mode] if !mode.has_cliff)
             && request.derived.is_empty()
@@ -156,7 +157,12 @@ impl Problem<'_> {
             Algorithm::Metropolis => Kernel::Metropolis,
             _ => Kernel::Auto,
         };
-        let mut sampler = sampler(self.target, landscape, kernel, sampling, checkpoint.as_deref())?;
+        // The error must stay far below that of the draws. A method that is asked for gets none.
+        let stand_in = (kernel == Kernel::Auto)
+            .then(|| self.target.stand_in(landscape, 0.3 / sampling.ess.max(4000.0).sqrt()))
+            .flatten();
+        let target = stand_in.as_ref().unwrap_or(self.target);
+        let mut sampler = sampler(target, landscape, kernel, sampling, checkpoint.as_deref())?;
         if !derived.is_empty() {
             sampler = sampler.derived(derived.iter().map(|(name, _)| name), |theta, _, values| {
                 let theta = complete(self.fixed, theta);

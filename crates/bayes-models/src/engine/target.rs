@@ -6,11 +6,9 @@ use bayes_core::{
 };
 use nalgebra::DVector;
 
-use super::starts::Landmarks;
+use super::{modes::Mode, starts::Landmarks};
 use crate::Error;
 
-/// The rows that cost about as much as normalising a free density does.
-const ROWS_PER_INTEGRAL: usize = 150;
 /// How many places of failure a surface remembers.
 const MOST_FAULTS: usize = 4096;
 
@@ -28,8 +26,8 @@ pub(crate) struct Target<'a> {
     pub has_proper_prior: bool,
     /// For each free coordinate, whether it is a parameter itself, and not a logarithm or log-odds.
     pub is_linear: Vec<bool>,
-    /// The parameters near each mode, the main one first, if a search has been made already.
-    pub summits: Vec<Vec<f64>>,
+    /// The modes of a like density, the main one first, if a search has been made already.
+    pub summits: Vec<Mode>,
     pub(super) landmarks: Landmarks,
     ranges: Vec<Interval>,
     density: Box<LnDensity<'a>>,
@@ -127,12 +125,10 @@ impl<'a> Target<'a> {
         self.is_linear.len()
     }
 
-    /// Returns the work in one evaluation, counted in rows.
-    pub fn cost(&self) -> usize {
-        let terms = self.likelihood.design().terms().iter();
-        let integrals =
-            terms.filter(|term| !matches!(term.law, Law::Family(_)) && !term.is_normalised);
-        self.likelihood.rows() + ROWS_PER_INTEGRAL * integrals.count()
+    /// Tells whether the model has a density that is integrated, which is mostly a mixture.
+    pub fn has_free_density(&self) -> bool {
+        let mut terms = self.likelihood.design().terms().iter();
+        terms.any(|term| !matches!(term.law, Law::Family(_)) && !term.is_normalised)
     }
 
     /// Returns the range that each free coordinate maps: its parameter's, if it has one to itself.

@@ -17,9 +17,10 @@ use bayes_priors::Recipe;
 use crate::{
     Error, Sampling,
     engine::{
-        anchor,
+        anchor::Derivation,
         integrate::{Integral, Reach},
         landscape::Landscape,
+        modes::Mode,
         sample::sampler,
         target::Target,
     },
@@ -135,9 +136,10 @@ impl<'a> Weighing<'a> {
         let undefined =
             |cause: String| Error::Decision(bayes_decision::Error::ImproperPrior(cause));
         if let Some(prior) = self.prior {
-            return self.weigh(likelihood.space().clone(), &likelihood, prior);
+            return self.weigh(likelihood.space().clone(), &likelihood, prior, &[]);
         }
-        let (mut prior, anchor) = anchor::derive(&self.recipe, &likelihood)?;
+        let Derivation { mut prior, anchor, space, summits } =
+            Derivation::new(&self.recipe, &likelihood)?;
         if anchor.is_some() {
             return Err(Error::Unidentified(
                 "this model's derived prior is anchored to the data, so it gives no evidence, not even a fractional one; state proper priors".into(),
@@ -147,7 +149,7 @@ impl<'a> Weighing<'a> {
             let formula = prior.label().formula;
             prior = prior.normalised().map_err(|_| undefined(formula.into()))?;
         }
-        self.weigh(anchor::support(&self.recipe, likelihood.space()), &likelihood, &prior)
+        self.weigh(space, &likelihood, &prior, &summits)
     }
 
     fn weigh(
@@ -155,6 +157,7 @@ impl<'a> Weighing<'a> {
         space: Space,
         likelihood: &Likelihood,
         prior: &dyn Prior,
+        summits: &[Mode],
     ) -> Result<Weight, Error> {
         if let Some(fraction) = self.fraction {
             require::fraction("the training fraction", fraction)?;
@@ -163,7 +166,10 @@ impl<'a> Weighing<'a> {
         }
         let (mut method, mut warnings) = (Method::Exact, Vec::new());
         let mut integral = |power: f64| {
-            let target = Target::posterior(space.clone(), likelihood, prior, power);
+            let mut target = Target::posterior(space.clone(), likelihood, prior, power);
+            if power == 1.0 {
+                target.summits = summits.to_vec();
+            }
             let (estimate, used) = integrate(&target, &self.sampling, &mut warnings)?;
             method = method.max(used);
             Ok::<_, Error>(estimate)
@@ -208,6 +214,8 @@ fn integrate(
         let integral = Integral::new(target, &landscape, Reach::default())?;
         return Ok((Estimate { ln: integral.ln_total, error: integral.error }, Method::Quadrature));
     }
+    let stand_in = target.stand_in(&landscape, 0.5 * TARGET_ERROR);
+    let target = stand_in.as_ref().unwrap_or(target);
     let estimate = match importance::ln_integral(target, &landscape.modes, sampling.seed) {
         Some(estimate) => estimate,
         None => from_chains(target, &landscape, sampling.clone())?,

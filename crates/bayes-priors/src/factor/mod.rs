@@ -1,7 +1,7 @@
 //! One factor of a derived prior: costly to compute exactly, and so tabulated as it is used.
 
+mod ellipsoid;
 mod line;
-mod patch;
 
 use std::sync::OnceLock;
 
@@ -12,8 +12,8 @@ use crate::{
     Estimate,
     geometry::{Geometry, with},
 };
+use ellipsoid::Ellipsoid;
 use line::Line;
-use patch::Patch;
 
 /// The logarithm of a factor, as a density in all the unconstrained coordinates.
 pub(crate) type Exact<'m> = Box<dyn Fn(&[f64]) -> Result<Estimate, Error> + Send + Sync + 'm>;
@@ -24,6 +24,8 @@ pub(crate) struct Factor<'m> {
     centre: Vec<f64>,
     at_centre: Estimate,
     exact: Exact<'m>,
+    /// The work in one exact value, counted in rows of a likelihood.
+    cost: usize,
     /// For each coordinate, the distance beyond which it is measured in orders of magnitude, if it
     /// is not a logarithm already.
     scales: Vec<Option<f64>>,
@@ -32,8 +34,8 @@ pub(crate) struct Factor<'m> {
 
 enum Table {
     Line(Box<Line>),
-    /// A patch over the posterior, whose covariance has this root.
-    Patch(DMatrix<f64>, OnceLock<Option<Patch>>),
+    /// Over the posterior, whose covariance has this root.
+    Ellipsoid(DMatrix<f64>, OnceLock<Option<Ellipsoid>>),
     None,
 }
 
@@ -63,13 +65,14 @@ impl<'m> Factor<'m> {
             covariance.map(|all| all.select_rows(&coordinates).select_columns(&coordinates));
         let table = match block.and_then(DMatrix::cholesky) {
             _ if coordinates.len() == 1 => Table::Line(Box::default()),
-            Some(root) => Table::Patch(root.unpack(), OnceLock::new()),
+            Some(root) => Table::Ellipsoid(root.unpack(), OnceLock::new()),
             None => Table::None,
         };
         let scales = coordinates.iter().map(|j| is_unbounded(j).then(|| scale(*j))).collect();
         Ok(Self {
             at_centre: exact(centre)?,
             centre: centre.to_vec(),
+            cost: geometry.design.rows() * (4 + geometry.dimension().pow(2) / 8),
             coordinates,
             exact,
             scales,
@@ -97,6 +100,11 @@ impl<'m> Factor<'m> {
         &self.centre
     }
 
+    /// Picks the factor's own coordinates.
+    fn own(&self, u: &[f64]) -> Vec<f64> {
+        self.coordinates.iter().map(|&j| u[j]).collect()
+    }
+
     /// Returns the factor at `u`, computed afresh.
     pub fn exact(&self, u: &[f64]) -> Result<Estimate, Error> {
         let mut point = self.centre.clone();
@@ -114,8 +122,8 @@ impl<'m> Factor<'m> {
                 gradient.into_iter().for_each(|gradient| gradient[j] += slope * stretch);
                 Ok(value)
             }
-            Table::Patch(root, patch) => match patch.get_or_init(|| Patch::fit(self, root)) {
-                Some(patch) => patch.at(self, u, gradient),
+            Table::Ellipsoid(root, slot) => match filled(slot, || Ellipsoid::fit(self, root)) {
+                Some(ellipsoid) => ellipsoid.at(self, u, gradient),
                 None => self.untabulated(u, gradient),
             },
             Table::None => self.untabulated(u, gradient),
@@ -234,4 +242,13 @@ impl Frontier {
             Err(error)
         }
     }
+}
+
+/// Like `get_or_init`, but never waits: a thread that waits inside rayon may be holding up the very
+/// work that it waits for. Threads that race compute the same value.
+fn filled<T>(slot: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    slot.get().unwrap_or_else(|| {
+        let value = make();
+        slot.get_or_init(|| value)
+    })
 }

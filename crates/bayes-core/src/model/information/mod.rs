@@ -5,9 +5,10 @@ mod scores;
 
 use nalgebra::DMatrix;
 
-use super::{Design, Error, Law, Point, free::Curve};
-use crate::{autodiff::chain, simd};
-use named::of_family;
+use super::{Design, Error, Law, Point, Rows, design::Site, free::Curve};
+use crate::{autodiff::chain, simd, sufficient::Triangle};
+pub(super) use named::Block;
+use named::add_family;
 use scores::{moves_a_jump, of_curve};
 
 /// The relative error of a closed form.
@@ -15,20 +16,22 @@ const ROUNDING: f64 = 1e-14;
 
 /// The Fisher information F of an experiment.
 ///
-/// It is kept as a square root, F = AᵀA, which holds twice the digits of F where parameters are
+/// It is kept as a square root, F = RᵀR, which holds twice the digits of F where parameters are
 /// nearly tied, and twice its range of magnitudes.
 #[derive(Debug, Clone)]
 pub struct Information {
-    /// The columns of A: one for each parameter.
-    columns: Vec<Vec<f64>>,
+    root: Triangle,
     error: f64,
 }
 
 impl Information {
+    fn none(dimension: usize) -> Self {
+        Self { root: Triangle::new(dimension), error: ROUNDING }
+    }
+
     /// Returns F.
     pub fn matrix(&self) -> DMatrix<f64> {
-        let d = self.columns.len();
-        DMatrix::from_fn(d, d, |i, j| simd::dot(&self.columns[i], &self.columns[j]))
+        self.root.matrix().tr_mul(self.root.matrix())
     }
 
     /// Returns an estimate of the relative error in F.
@@ -38,39 +41,33 @@ impl Information {
 
     /// Returns ½ ln F for the parameter at position `j`, with the others known.
     pub fn ln_root(&self, j: usize) -> f64 {
-        length(&self.columns[j]).ln()
+        simd::norm(self.root.matrix().column(j).as_slice()).ln()
     }
 
     /// Returns, for each parameter in `order`, ½ ln of the information about it when those before it
     /// are unknown and all others known. The sum is ½ ln det of their block of F.
     pub fn ln_pivots(&self, order: &[usize]) -> Vec<f64> {
-        let root = triangular(order.iter().map(|&j| self.columns[j].clone()).collect());
-        root.iter().enumerate().map(|(i, column)| column[i].ln()).collect()
+        let root = Triangle::of(self.root.matrix().select_columns(order));
+        root.matrix().diagonal().iter().map(|pivot| pivot.ln()).collect()
     }
 
     /// Returns the information about new coordinates φ, given `jacobian` = ∂θ/∂φ.
     pub fn transformed(&self, jacobian: &DMatrix<f64>) -> Self {
-        let d = self.columns.len();
-        let entry = |row: usize, k: usize| {
-            (0..d).map(|j| chain(self.columns[j][row], jacobian[(j, k)])).sum()
-        };
-        let rows = self.columns.first().map_or(0, Vec::len);
-        let columns = (0..jacobian.ncols()).map(|k| (0..rows).map(|row| entry(row, k)).collect());
-        Self { columns: columns.collect(), error: self.error }
+        let root = self.root.matrix();
+        let mut product = DMatrix::zeros(root.nrows(), jacobian.ncols());
+        for (mut column, slopes) in product.column_iter_mut().zip(jacobian.column_iter()) {
+            for (old, &slope) in root.column_iter().zip(&slopes).filter(|pair| *pair.1 != 0.0) {
+                column.zip_apply(&old, |entry, old| *entry += chain(old, slope));
+            }
+        }
+        Self { root: Triangle::of(product), error: self.error }
     }
 
     /// Adds `curvature`, as from a prior, to the diagonal entry at position `j`.
     pub fn add_curvature(&mut self, j: usize, curvature: f64) {
-        for (k, column) in self.columns.iter_mut().enumerate() {
-            column.push(if k == j { curvature.sqrt() } else { 0.0 });
-        }
-    }
-
-    /// Adds rows to A.
-    fn absorb(&mut self, more: Vec<Vec<f64>>, error: f64) {
-        self.columns.iter_mut().zip(more).for_each(|(column, more)| column.extend(more));
-        self.columns = triangular(std::mem::take(&mut self.columns));
-        self.error = self.error.max(error);
+        let mut row = vec![0.0; self.root.matrix().ncols()];
+        row[j] = curvature.sqrt();
+        self.root.absorb(&mut row);
     }
 }
 
@@ -86,20 +83,20 @@ impl Design<'_> {
     /// Those of [`Likelihood::ln`](super::Likelihood::ln); [`Error::NotNormalised`] for a false claim
     /// that a density is normalised; [`Error::Information`] if an entry is not finite.
     pub fn information(&self, theta: &[f64]) -> Result<Information, Error> {
-        let mut total = Information { columns: vec![Vec::new(); theta.len()], error: ROUNDING };
+        let mut total = Information::none(theta.len());
         for site in self.sites(theta)? {
             if let Law::Family(family) = site.term().law {
-                let (columns, error) = of_family(site, family)?;
-                total.absorb(columns, error);
+                add_family(&mut total, site, family)?;
                 continue;
             }
-            for group in &site.distinct()?.groups {
+            for group in site.groups()? {
                 let (columns, error) =
                     of_curve(&Curve::new(site, &group.covariates)?, group.rows.len())?;
-                total.absorb(columns, error);
+                total.root.absorb(&mut columns.concat());
+                total.error = total.error.max(error);
             }
         }
-        match total.columns.iter().position(|column| !simd::sum(column).is_finite()) {
+        match total.root.matrix().column_iter().position(|column| !column.sum().is_finite()) {
             None => Ok(total),
             Some(j) => {
                 let (parameter, at) =
@@ -117,24 +114,7 @@ impl Design<'_> {
     /// Those of [`Likelihood::ln`](super::Likelihood::ln).
     pub fn is_regular(&self, theta: &[f64], j: usize) -> Result<bool, Error> {
         for site in self.sites(theta)? {
-            let (term, distinct) = (site.term(), site.distinct()?);
-            let (n, slopes) = (distinct.rows.len(), site.jacobian(&distinct.rows).1);
-            let moves = |k: usize| {
-                slopes[(k * theta.len() + j) * n..][..n].iter().any(|&slope| slope != 0.0)
-            };
-            let is_irregular = match term.law {
-                Law::Family(family) => {
-                    (0..term.outputs()).any(|k| family.arguments()[k].moves_support && moves(k))
-                }
-                _ if term.has_limits && (moves(1) || moves(2)) => true,
-                _ => match distinct.groups.first() {
-                    Some(group) if term.observed.len() == 1 => {
-                        moves_a_jump(&Curve::new(site, &group.covariates)?, j)?
-                    }
-                    _ => false,
-                },
-            };
-            if is_irregular {
+            if is_irregular(site, j)? {
                 return Ok(false);
             }
         }
@@ -142,31 +122,29 @@ impl Design<'_> {
     }
 }
 
-/// Returns the columns of the triangle R in the QR decomposition, by modified Gram–Schmidt.
-fn triangular(mut columns: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
-    let d = columns.len();
-    let mut root = vec![vec![0.0; d]; d];
-    for k in 0..d {
-        let (unit, later) = columns[k..].split_first_mut().expect("k is below d");
-        root[k][k] = length(unit);
-        if root[k][k].is_normal() {
-            unit.iter_mut().for_each(|entry| *entry *= 1.0 / root[k][k]);
-            for (column, entries) in later.iter_mut().zip(&mut root[k + 1..]) {
-                entries[k] = simd::dot(unit, column);
-                column
-                    .iter_mut()
-                    .zip(unit.iter())
-                    .for_each(|(entry, unit)| *entry -= entries[k] * unit);
-            }
+fn is_irregular(site: Site, j: usize) -> Result<bool, Error> {
+    let term = site.term();
+    let moves = |rows: &Rows, limits: &[usize]| {
+        let (n, slopes) = (rows.len(), site.jacobian(rows).1);
+        let slopes_of = |k: &usize| &slopes[(k * site.theta.len() + j) * n..][..n];
+        limits.iter().flat_map(slopes_of).any(|&slope| slope != 0.0)
+    };
+    if let Law::Family(family) = term.law {
+        let limits: Vec<usize> =
+            (0..term.outputs()).filter(|&k| family.arguments()[k].moves_support).collect();
+        let blocks = if limits.is_empty() { &[] } else { site.blocks(family)? };
+        return Ok(blocks.iter().any(|block| moves(&block.rows, &limits)));
+    }
+    let groups = site.groups()?;
+    for group in groups.iter().filter(|_| term.has_limits) {
+        if moves(&Curve::new(site, &group.covariates)?.rows(vec![vec![0.0]]), &[1, 2]) {
+            return Ok(true);
         }
     }
-    root
-}
-
-/// Returns the Euclidean length, without overflow or underflow.
-fn length(vector: &[f64]) -> f64 {
-    match simd::dot(vector, vector) {
-        square if (1e-280..1e280).contains(&square) || square.is_nan() => square.sqrt(),
-        _ => vector.iter().fold(0.0, |length, &entry| f64::hypot(length, entry)),
+    match groups.first() {
+        Some(group) if term.observed.len() == 1 => {
+            moves_a_jump(&Curve::new(site, &group.covariates)?, j)
+        }
+        _ => Ok(false),
     }
 }

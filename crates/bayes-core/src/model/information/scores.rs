@@ -1,6 +1,5 @@
 //! The information in a free density or an intensity, by integrating its scores.
 
-use super::length;
 use crate::{
     autodiff::chain,
     model::{Error, Law, design::Site, free::Curve, nodes::Rule, term::MOST_DIMENSIONS},
@@ -13,7 +12,7 @@ const INTEGRATION: f64 = 1e-9;
 const DRAWS: usize = 100_000;
 const MOST_PASSES: usize = 6;
 
-/// Returns rows of A, and their error, for F = count·Cov(∇ ln f), or F = ∫ λ s sᵀ for an intensity.
+/// Returns the columns of a table A, and their error, for AᵀA = count·Cov(∇ ln f), or F = ∫ λ s sᵀ for an intensity.
 pub(super) fn of_curve(curve: &Curve, count: usize) -> Result<(Vec<Vec<f64>>, f64), Error> {
     let term = curve.site.term();
     let scaled = |mut columns: Vec<Vec<f64>>, factor: f64| {
@@ -116,11 +115,11 @@ impl Scores {
             };
             column.iter_mut().zip(&roots).for_each(|(entry, root)| *entry -= centre * root);
             // A score that is constant, up to rounding, only rescales the density.
-            if length(&column) < 1e-13 * centre.abs() {
+            if simd::norm(&column) < 1e-13 * centre.abs() {
                 column.fill(0.0);
             }
             scores.centres.push(centre);
-            scores.spreads.push(length(&column));
+            scores.spreads.push(simd::norm(&column));
             scores.columns.push(column);
         }
         scores
