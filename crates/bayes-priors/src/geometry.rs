@@ -4,7 +4,7 @@
 
 use bayes_core::{
     Interval, Space,
-    model::{Design, Error, Information, Point, Prior, StatedPrior},
+    model::{Design, Error, Information, Law, Point, Prior, StatedPrior, Term},
     random,
 };
 use nalgebra::DMatrix;
@@ -169,24 +169,47 @@ impl<'m> Geometry<'m> {
         moved.collect()
     }
 
-    /// Tells whether `f(u)[i]`, for each `i`, is a function of coordinate `own[i]` plus a function of
-    /// the others, by moving that coordinate at scattered points.
+    /// Returns the derived coordinates without limits, if the information ignores them all, as it does
+    /// the coefficients of a linear model. That spares testing and tabulating each.
+    pub fn locations(&self, centre: &[f64], anchor: Option<&[f64]>) -> Vec<usize> {
+        let is_named = |term: &Term| matches!(term.law, Law::Family(_));
+        let mut locations = self.derived.clone();
+        locations.retain(|&j| self.ranges[j] == Interval::REAL);
+        let is_ignored = |point: Vec<f64>| {
+            let mut back = point.clone();
+            locations.iter().for_each(|&j| back[j] = centre[j]);
+            let [there, back] = [point, back].map(|u| self.information(&u).map(|f| f.matrix()));
+            matches!((there, back), (Ok(there), Ok(back)) if there == back)
+        };
+        let mut points =
+            self.probes(centre).map(|probe| probe.1).chain(anchor.map(<[f64]>::to_vec));
+        let is_worth_testing = !locations.is_empty() && self.design.terms().iter().all(is_named);
+        if is_worth_testing && points.all(is_ignored) { locations } else { Vec::new() }
+    }
+
+    /// Returns points ever further from `centre`, each with its spread.
+    fn probes(&self, centre: &[f64]) -> impl Iterator<Item = (f64, Vec<f64>)> {
+        let spreads = [1.5, 1.5, 3.0, 3.0, 6.0, 6.0, 12.0, 12.0].into_iter().zip(1000..);
+        spreads.map(move |(spread, index)| (spread, self.scattered(centre, spread, index)))
+    }
+
+    /// Tells whether `f(u)[i]`, for each `i`, is a function of the `i`th derived coordinate plus a function
+    /// of the others, by moving that coordinate at scattered points. It is so for the `locations`.
     pub fn separates(
         &self,
         centre: &[f64],
-        own: &[usize],
+        locations: &[usize],
         f: impl Fn(&[f64]) -> Result<Vec<Estimate>, Error>,
     ) -> Result<bool, Error> {
-        const SPREADS: [f64; 8] = [1.5, 1.5, 3.0, 3.0, 6.0, 6.0, 12.0, 12.0];
         if self.dimension() == 1 {
             return Ok(true);
         }
         let at_centre = f(centre)?;
-        let mut compared = vec![false; own.len()];
-        for (index, spread) in SPREADS.into_iter().enumerate() {
-            let point = self.scattered(centre, spread, 1000 + index as u64);
+        let mut compared: Vec<_> = self.derived.iter().map(|j| locations.contains(j)).collect();
+        for (spread, point) in self.probes(centre) {
             let Ok(at_point) = f(&point) else { continue };
-            for (i, &j) in own.iter().enumerate() {
+            for (i, &j) in self.derived.iter().enumerate().filter(|own| !locations.contains(own.1))
+            {
                 let (Ok(back), Ok(forth)) =
                     (f(&with(&point, j, centre[j])), f(&with(centre, j, point[j])))
                 else {

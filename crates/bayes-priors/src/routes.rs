@@ -51,12 +51,10 @@ impl<'m> Problem<'_, 'm> {
         let geometry = self.geometry;
         let volume = || self.exact(|geometry, u| geometry.ln_volume(u));
         let repeated = |u: &[f64]| Ok(vec![geometry.ln_volume(u)?; geometry.derived.len()]);
-        let factors = if geometry.separates(centre, &geometry.derived, repeated)? {
-            geometry
-                .derived
-                .iter()
-                .map(|&j| self.factor(vec![j], centre, volume()))
-                .collect::<Result<_, _>>()?
+        let locations = geometry.locations(centre, self.anchor);
+        let factors = if geometry.separates(centre, &locations, repeated)? {
+            let factor = |&j: &usize| self.lone_factor(j, &locations, centre, volume());
+            geometry.derived.iter().map(factor).collect::<Result<_, _>>()?
         } else {
             vec![self.joint_factor(centre, volume())?]
         };
@@ -67,8 +65,9 @@ impl<'m> Problem<'_, 'm> {
     /// and Ramón (1998): exact if each h_j factorises, and otherwise anchored.
     pub fn reference(&self, centre: &[f64]) -> Result<Solution<'m>, Error> {
         let geometry = self.geometry;
+        let locations = geometry.locations(centre, self.anchor);
         let (route, centre, tied) =
-            if geometry.separates(centre, &geometry.derived, |u| geometry.ln_roots(u, 0))? {
+            if geometry.separates(centre, &locations, |u| geometry.ln_roots(u, 0))? {
                 (
                     if geometry.dimension() == 1 { Route::Fisher } else { Route::Factorised },
                     centre,
@@ -88,7 +87,7 @@ impl<'m> Problem<'_, 'm> {
         let mut factors = Vec::new();
         for i in alone {
             let root = self.exact(move |geometry, u| Ok(geometry.ln_roots(u, i)?[0]));
-            factors.push(self.factor(vec![geometry.derived[i]], centre, root)?);
+            factors.push(self.lone_factor(geometry.derived[i], &locations, centre, root)?);
         }
         if let Some(&first) = together.first() {
             let roots = self.exact(move |geometry, u| {
@@ -120,6 +119,20 @@ impl<'m> Problem<'_, 'm> {
     /// Returns a factor in all the coordinates, tabulated about the anchor if there is one.
     pub fn joint_factor(&self, centre: &[f64], exact: Exact<'m>) -> Result<Factor<'m>, Error> {
         self.factor((0..self.geometry.dimension()).collect(), self.anchor.unwrap_or(centre), exact)
+    }
+
+    fn lone_factor(
+        &self,
+        j: usize,
+        locations: &[usize],
+        centre: &[f64],
+        exact: Exact<'m>,
+    ) -> Result<Factor<'m>, Error> {
+        if locations.contains(&j) {
+            Ok(Factor::constant(j, centre))
+        } else {
+            self.factor(vec![j], centre, exact)
+        }
     }
 
     fn factor(

@@ -18,7 +18,7 @@ use crate::{
 
 /// Rows to a pass, whose temporaries are on the stack.
 const PASS: usize = 256;
-const SHORT: usize = 16;
+const SHORT: usize = 48;
 /// With fewer rows, nothing is gained.
 const FEWEST_ROWS: usize = 8;
 /// Beyond this count or shape, terms cancel and cost more digits than the families' own functions.
@@ -55,7 +55,7 @@ impl Kernel {
             is_linked: term.is_linked,
             x: if family == LogNormal { each(ln) } else { observed.to_vec() },
             constants: match family {
-                LogNormal => each(|x| -ln(x)),
+                LogNormal | Gamma | Weibull => each(|x| -ln(x)),
                 Poisson => each(|x| -ln_factorial(x)),
                 _ => Vec::new(),
             },
@@ -71,7 +71,7 @@ impl Kernel {
         weights: &mut [&mut [f64]],
     ) -> Option<f64> {
         let constant = self.constants.get(block.clone()).map_or(0.0, simd::sum);
-        let x = &self.x[block];
+        let x = &self.x[block.clone()];
         let sum = match (self.family, self.is_linked) {
             (Family::Normal | Family::LogNormal, _) => normal(x, outputs, weights),
             (Family::Poisson, true) => by_row(
@@ -98,7 +98,7 @@ impl Kernel {
                 let rest = weights.get_mut(1..).unwrap_or_default();
                 self.binomial(x, outputs[0], outputs[1], rest) + self.ln_choices(x, outputs[0])
             }
-            _ => self.continuous(x, outputs, weights),
+            _ => self.continuous(block, outputs, weights),
         };
         let is_finite = sum.is_finite() && weights.iter().all(|w| simd::sum(w).is_finite());
         is_finite.then_some(sum + constant)
@@ -147,17 +147,22 @@ impl Kernel {
         x.iter().zip(trials.iter().cycle()).map(ln_choice).sum()
     }
 
-    /// Sums the part of the density that differs between rows. The rest depends at most on a shape
-    /// that they share, so the family supplies it from the first row.
-    fn continuous(&self, x: &[f64], outputs: &[&[f64]], weights: &mut [&mut [f64]]) -> f64 {
-        let family = self.family;
+    /// Sums the part of the density that differs between rows, but for a power of the last argument. The
+    /// rest depends at most on a shape that they share, so the family supplies it from the first row.
+    fn continuous(
+        &self,
+        block: Range<usize>,
+        outputs: &[&[f64]],
+        weights: &mut [&mut [f64]],
+    ) -> f64 {
+        let (family, x, last) = (self.family, &self.x[block.clone()], outputs[outputs.len() - 1]);
         let first: [f64; 3] = from_fn(|k| outputs.get(k).map_or(1.0, |output| output[0]));
-        let has_shape = matches!(family, Family::Student | Family::Gamma);
+        let has_shape = matches!(family, Family::Student | Family::Gamma | Family::Weibull);
         if has_shape && (first[0] > LARGEST || outputs[0].iter().any(|&shape| shape != first[0])) {
             return f64::NAN;
         }
         macro_rules! sum {
-            (|$x:ident, [$($argument:ident),*]| $varying:expr) => {{
+            ($power:expr, |$x:ident, [$($argument:ident),*]| $varying:expr) => {{
                 let varying = |$x: f64, arguments| {
                     let [$($argument),*] = Dual::variables(arguments);
                     $varying
@@ -168,33 +173,40 @@ impl Kernel {
                     (value, slopes)
                 });
                 let Dual { value, slopes } = varying(x[0], &first);
-                (sum, value, slopes[0])
+                ($power, sum, value, slopes[0])
             }};
         }
-        let (sum, value, shape_slope) = match family {
-            Family::Student => sum!(|x, [df, location, scale]| {
-                (((location - x) / scale).square() / df).ln_1p() * (df + 1.0) * -0.5 - scale.ln()
+        let (power, sum, value, shape_slope) = match family {
+            Family::Student => sum!(-1.0, |x, [df, location, scale]| {
+                (((location - x) / scale).square() / df + 1.0).ln() * (df + 1.0) * -0.5
             }),
             Family::Cauchy => {
-                sum!(|x, [location, scale]| -(scale + (location - x).square() / scale).ln())
+                sum!(-1.0, |x, [location, scale]| -(((location - x) / scale).square() + 1.0).ln())
             }
-            Family::Laplace => {
-                sum!(|x, [location, scale]| -(location - x).abs() / scale - scale.ln())
-            }
-            Family::Exponential => sum!(|x, [rate]| rate.ln() - rate * x),
-            Family::Gamma => sum!(|x, [shape, rate]| shape * (rate * x).ln() - rate * x - ln(x)),
-            _ => sum!(|x, [shape, scale]| {
+            Family::Laplace => sum!(-1.0, |x, [location, scale]| -(location - x).abs() / scale),
+            Family::Exponential => sum!(1.0, |x, [rate]| -rate * x),
+            Family::Gamma => sum!(0.0, |x, [shape, rate]| shape * (rate * x).ln() - rate * x),
+            _ => sum!(0.0, |x, [shape, scale]| {
                 let ln_hazard = shape * (scale.recip() * x).ln();
-                (shape / x).ln() + ln_hazard - ln_hazard.exp()
+                ln_hazard - ln_hazard.exp()
             }),
         };
-        let first = &first[..outputs.len()];
+        let (first, n) = (&first[..outputs.len()], x.len() as f64);
         if let (true, Some(weights)) = (has_shape, weights.first_mut()) {
             let rest = family.score(x[0], first).arguments[0] - shape_slope;
-            let rows_each = (x.len() / weights.len()) as f64;
+            let rows_each = n / weights.len() as f64;
             weights.iter_mut().for_each(|weight| *weight += rows_each * rest);
         }
-        sum + x.len() as f64 * (family.ln_pdf(x[0], first) - value)
+        let rest =
+            family.ln_pdf(x[0], first) - value - self.constants.get(block.start).unwrap_or(&0.0);
+        if power == 0.0 {
+            return sum + n * rest;
+        }
+        let each = power * n / last.len() as f64;
+        if let Some(weights) = weights.last_mut() {
+            weights.iter_mut().zip(last).for_each(|(weight, last)| *weight += each / last);
+        }
+        sum + each * simd::sum_ln(last) + n * (rest - power * ln(last[0]))
     }
 }
 
@@ -259,31 +271,17 @@ fn by_row<const K: usize>(
         let mut slopes: [&mut [f64]; K] = from_fn(|_| {
             rest.split_off_mut(..x.len()).expect("a family has at most three arguments")
         });
-        // Each slope takes the place of its argument.
         for (slopes, &output) in slopes.iter_mut().zip(outputs) {
             match *output {
                 [shared] => slopes.fill(shared),
                 _ => slopes.copy_from_slice(&output[rows.clone()]),
             }
         }
-        simd::dispatch(
-            #[inline(always)]
-            || {
-                let values = &mut values[..x.len()];
-                let slopes = slopes.each_mut().map(|slopes| &mut slopes[..x.len()]);
-                for i in 0..x.len() {
-                    let mut arguments = [0.0; K];
-                    for k in 0..K {
-                        arguments[k] = slopes[k][i];
-                    }
-                    let (value, derivatives) = row(x[i], arguments);
-                    values[i] = value;
-                    for k in 0..K {
-                        slopes[k][i] = derivatives[k];
-                    }
-                }
-            },
-        );
+        if weights.is_empty() {
+            each_row::<K, false>(x, values, &mut slopes, &row);
+        } else {
+            each_row::<K, true>(x, values, &mut slopes, &row);
+        }
         total += simd::sum(values);
         for (weights, slopes) in weights.iter_mut().zip(&slopes) {
             match weights {
@@ -293,4 +291,33 @@ fn by_row<const K: usize>(
         }
     }
     total
+}
+
+/// Writes each row's value. If `SLOPES`, its derivatives take the place of its arguments; otherwise
+/// the compiler leaves them out.
+#[inline(always)]
+fn each_row<const K: usize, const SLOPES: bool>(
+    x: &[f64],
+    values: &mut [f64],
+    columns: &mut [&mut [f64]; K],
+    row: &impl Fn(f64, [f64; K]) -> (f64, [f64; K]),
+) {
+    simd::dispatch(
+        #[inline(always)]
+        || {
+            let values = &mut values[..x.len()];
+            let columns = columns.each_mut().map(|column| &mut column[..x.len()]);
+            for i in 0..x.len() {
+                let mut arguments = [0.0; K];
+                for k in 0..K {
+                    arguments[k] = columns[k][i];
+                }
+                let (value, derivatives) = row(x[i], arguments);
+                values[i] = value;
+                for k in 0..if SLOPES { K } else { 0 } {
+                    columns[k][i] = derivatives[k];
+                }
+            }
+        },
+    );
 }

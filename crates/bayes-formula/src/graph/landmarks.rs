@@ -54,6 +54,7 @@ impl Graph {
             Operation::Unary(Unary::Abs | Unary::Square | Unary::Sqrt) | Operation::Binary(Pow) => {
                 vec![zero]
             }
+            Operation::Unary(Unary::Ln) => vec![zero],
             Operation::Binary(Less | LessOrEqual | Min | Max) => vec![operands[1]],
             Operation::LnPdf(family) => match family {
                 Family::Student => vec![operands[2]],

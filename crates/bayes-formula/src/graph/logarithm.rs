@@ -45,7 +45,7 @@ impl Graph {
         match self.node(id) {
             Node::Apply(Operation::Unary(Unary::Exp | Unary::Square | Unary::Abs), _) => true,
             Node::Apply(
-                Operation::Unary(Unary::Recip | Unary::Sqrt)
+                Operation::Unary(Unary::Recip | Unary::Sqrt | Unary::ExpM1)
                 | Operation::Binary(Binary::Add | Binary::Mul | Binary::Div),
                 operands,
             ) => operands.iter().all(|id| unsigned.contains(id)),

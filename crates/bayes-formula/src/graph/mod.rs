@@ -119,7 +119,26 @@ impl Graph {
             Unary::Ln => self.inside(Unary::Exp, x),
             _ => None,
         };
+        if operation == Unary::Ln
+            && let Some(small) = self.beyond_one(x)
+        {
+            return self.unary(Unary::Ln1p, small);
+        }
         undone.unwrap_or_else(|| self.apply(Operation::Unary(operation), &[x]))
+    }
+
+    /// Returns y if the node is the same for every row, and is 1 + y or 1 − (−y).
+    fn beyond_one(&mut self, id: Id) -> Option<Id> {
+        let Node::Apply(Operation::Binary(operation), operands) = self.node(id) else {
+            return None;
+        };
+        let is_one = |id: Id| self.value(id) == Some(1.0);
+        match (*operation, operands[0], operands[1]) {
+            _ if self.reach(id).data => None,
+            (Binary::Add, one, y) | (Binary::Add, y, one) if is_one(one) => Some(y),
+            (Binary::Sub, one, y) if is_one(one) => Some(self.unary(Unary::Neg, y)),
+            _ => None,
+        }
     }
 
     pub fn binary(&mut self, operation: Binary, a: Id, b: Id) -> Id {
@@ -128,6 +147,14 @@ impl Graph {
             (_, Some(_), Some(_)) => self.apply(Operation::Binary(operation), &[a, b]),
             (Add, Some(0.0), _) | (Mul, Some(1.0), _) => b,
             (Add | Sub, _, Some(0.0)) | (Mul | Div | Pow, _, Some(1.0)) => a,
+            // The usual normalisation of a slope, which would lose its digits as the slope goes to zero.
+            (Sub, Some(1.0), _) if let Some(exponent) = self.shared_exponent(b) => {
+                let excess = self.unary(Unary::ExpM1, exponent);
+                self.unary(Unary::Neg, excess)
+            }
+            (Sub, _, Some(1.0)) if let Some(exponent) = self.shared_exponent(a) => {
+                self.unary(Unary::ExpM1, exponent)
+            }
             (Mul, ..) if a == b => self.unary(Unary::Square, a),
             (Add | Mul, ..) => self.apply(Operation::Binary(operation), &[a.min(b), a.max(b)]),
             // One division serves every row.
@@ -140,8 +167,20 @@ impl Graph {
                 let product = (1..n.abs() as usize).fold(a, |power, _| self.binary(Mul, power, a));
                 if n < 0.0 { self.unary(Unary::Recip, product) } else { product }
             }
+            // A fitted exponent needs a positive base. This form has vector code, and the logarithm of
+            // a column is taken only once.
+            (Pow, ..) if self.reach(a).data && self.reach(b).slopes => {
+                let ln_base = self.unary(Unary::Ln, a);
+                let exponent = self.apply(Operation::Times, &[b, ln_base]);
+                self.unary(Unary::Exp, exponent)
+            }
             _ => self.apply(Operation::Binary(operation), &[a, b]),
         }
+    }
+
+    /// Returns x if the node is the same for every row, and is eˣ.
+    fn shared_exponent(&self, id: Id) -> Option<Id> {
+        self.inside(Unary::Exp, id).filter(|_| !self.reach(id).data)
     }
 
     /// Adds an operation as it is, unless its result is already known.

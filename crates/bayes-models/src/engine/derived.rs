@@ -1,13 +1,17 @@
 //! The distribution of a function of integrated parameters.
 //!
 //! The quantity takes the place of one coordinate, the pivot, which is solved for. The same nested
-//! integration then gives its density, and must give the same total.
+//! integration then gives its density, and must give the same total. Around a quantity's extremum,
+//! as for a radius, the pivot is the distance from that.
 
-use bayes_core::{Interval, Marginal, Univariate, random::stream, solve};
+use std::f64::consts::PI;
+
+use bayes_core::{Interval, Marginal, Univariate, random::stream, special::ln_add_exp};
 use nalgebra::DMatrix;
 
 use super::{
     integrate::{ACCURATE, Integral},
+    level_set::{monotone_pieces, solutions},
     nested::{Guide, Nested},
     target::Vector,
 };
@@ -17,12 +21,27 @@ use crate::Error;
 const BUDGET: usize = 1_500_000;
 /// The draws that stand in for a density where there is none.
 const DRAWS: usize = 1 << 18;
+/// An extremum matters within this many standard deviations of the mode.
+const NEAR: f64 = 12.0;
 /// Distances from the centre, in standard deviations, between which a quantity turns at most once.
 const RUNGS: [f64; 17] =
     [0.3, 1.0, 1.8, 2.7, 4.0, 6.0, 9.0, 15.0, 30.0, 1e2, 1e3, 1e5, 1e8, 1e12, 1e20, 1e40, 1e100];
 
 /// A function of the free coordinates.
 pub(super) type Quantity<'a> = dyn Fn(&[f64]) -> f64 + 'a;
+
+/// A family of lines that fills the space.
+struct Lines<'a> {
+    /// Writes the free coordinates of a place on the line that the other values select, and returns the
+    /// logarithm of the Jacobian.
+    chart: &'a dyn Fn(f64, &[f64], &mut [f64]) -> f64,
+    /// The ranges that those values map, and the modes among the quantity and them.
+    ranges: Vec<Interval>,
+    guides: Vec<Guide>,
+    /// Places that span a line, and the distance over which the posterior changes along it.
+    ladder: &'a [f64],
+    width: f64,
+}
 
 impl Integral<'_> {
     /// Returns the marginal of `quantity`, and whether it is as accurate as those of the parameters.
@@ -33,7 +52,7 @@ impl Integral<'_> {
     ) -> Result<(Marginal, bool), Error> {
         let dimension = self.marginals.len();
         let ladders: Vec<_> = (0..dimension).map(|axis| self.ladder(axis)).collect();
-        let range = self.range_of(quantity, &ladders);
+        let (range, extremum) = self.range_of(quantity, &ladders);
         let (mut pivots, mode): (Vec<_>, _) = ((0..dimension).collect(), &self.landscape.modes[0]);
         let change = |&axis: &usize| {
             let at = |side: f64| {
@@ -53,6 +72,12 @@ impl Integral<'_> {
         trial.sort_by(f64::total_cmp);
         let has_density =
             trial.iter().all(|x| x.is_finite()) && trial.windows(2).all(|pair| pair[0] < pair[1]);
+        if has_density
+            && let Some(marginal) =
+                extremum.and_then(|at| self.by_rays(quantity, range, &at, &trial))
+        {
+            return Ok((marginal, true));
+        }
         for pivot in pivots.into_iter().filter(|_| has_density) {
             if let Some(marginal) = self.by_pivot(quantity, range, pivot, &ladders[pivot], &trial) {
                 return Ok((marginal, true));
@@ -85,11 +110,12 @@ impl Integral<'_> {
     }
 
     /// The limits of a quantity, by pushing one coordinate at a time. A limit is infinite if the quantity
-    /// is still changing at the end of a ladder.
-    fn range_of(&self, quantity: &Quantity, ladders: &[Vec<f64>]) -> Interval {
+    /// is still changing at the end of a ladder. Also returns where one is reached, if that is near the mass.
+    fn range_of(&self, quantity: &Quantity, ladders: &[Vec<f64>]) -> (Interval, Option<Vector>) {
+        let (mode, mut extremum) = (&self.landscape.modes[0], None);
         let (_, spread) = self.landscape.bulk(quantity);
-        let limit = |sign: f64| {
-            let mut u = self.landscape.modes[0].u.as_slice().to_vec();
+        let mut limit = |sign: f64| {
+            let mut u = mode.u.as_slice().to_vec();
             let mut best = sign * quantity(&u);
             for axis in (0..3 * u.len()).map(|turn| turn % ladders.len()) {
                 let mut point = u.clone();
@@ -112,11 +138,51 @@ impl Integral<'_> {
                     (u[axis], best) = (place, value);
                 }
             }
-            if best.abs() < 1e-12 * spread { 0.0 } else { sign * best }
+            extremum =
+                Some(Vector::from(u)).filter(|u| mode.distance(u) < NEAR).or(extremum.take());
+            if best.abs() < 1e-8 * spread { 0.0 } else { sign * best }
         };
-        Some(Interval::new(limit(-1.0), limit(1.0)))
-            .filter(|range| !range.is_empty())
-            .unwrap_or(Interval::REAL)
+        let range = Interval::new(limit(-1.0), limit(1.0));
+        (if range.is_empty() { Interval::REAL } else { range }, extremum)
+    }
+
+    /// Tabulates the density of a quantity of two parameters along the rays from its `extremum`, which
+    /// cross its contours squarely where parallel lines would graze them.
+    fn by_rays(
+        &mut self,
+        quantity: &Quantity,
+        range: Interval,
+        extremum: &Vector,
+        trial: &[f64],
+    ) -> Option<Marginal> {
+        let [mode] = &self.landscape.modes[..] else { return None };
+        if mode.u.len() != 2 {
+            return None;
+        }
+        let (towards, angles) = (&mode.whitener * (&mode.u - extremum), Interval::new(-PI, PI));
+        let (distance, heading) = (towards.norm(), towards[1].atan2(towards[0]));
+        let (axes, ln_area) = (mode.axes.clone(), mode.axes.determinant().abs().ln());
+        let chart = |radius: f64, angle: &[f64], u: &mut [f64]| {
+            let (sine, cosine) = (heading + angles.constrain(angle[0])).sin_cos();
+            (0..2).for_each(|j| {
+                u[j] = extremum[j] + radius * (axes[(j, 0)] * cosine + axes[(j, 1)] * sine)
+            });
+            radius.ln() + ln_area + angles.ln_jacobian(angle[0])
+        };
+        let [low, median, high] = sixths(trial, range);
+        let widths = Vector::from(vec![0.5 * (high - low), (1.0 + distance).recip()]);
+        let guides = vec![Guide::new(vec![median, 0.0], &DMatrix::from_diagonal(&widths))];
+        let ladder: Vec<f64> = [0.0].into_iter().chain(RUNGS).collect();
+        self.along(
+            quantity,
+            Lines {
+                chart: &chart,
+                ranges: vec![range, angles],
+                guides,
+                ladder: &ladder,
+                width: 1.0,
+            },
+        )
     }
 
     /// Tabulates the density with the quantity in place of the coordinate `pivot`. `trial` holds some
@@ -132,8 +198,7 @@ impl Integral<'_> {
         let dimension = self.marginals.len();
         let others: Vec<usize> = (0..dimension).filter(|&j| j != pivot).collect();
         let free = |u: Vector| range.unconstrain(quantity(u.as_slice()));
-        let [low, median, high] =
-            [1, 3, 5].map(|sixths| range.unconstrain(trial[sixths * trial.len() / 6]));
+        let [low, median, high] = sixths(trial, range);
         let guides = self.landscape.modes.iter().map(|mode| {
             let mut axes = DMatrix::from_fn(dimension, dimension, |row, k| match row {
                 0 => {
@@ -162,20 +227,28 @@ impl Integral<'_> {
         let (guides, axis_ranges) =
             (guides.collect::<Vec<_>>(), self.integrand.surface.target.axis_ranges());
         let ranges = [range].into_iter().chain(others.iter().map(|&j| axis_ranges[j])).collect();
-        let (mut u, width) = (vec![0.0; dimension], self.landscape.modes[0].width(pivot));
+        let chart = |place: f64, values: &[f64], u: &mut [f64]| {
+            others.iter().zip(values).for_each(|(&j, &x)| u[j] = x);
+            u[pivot] = place;
+            0.0
+        };
+        let width = self.landscape.modes[0].width(pivot);
+        self.along(quantity, Lines { chart: &chart, ranges, guides, ladder, width })
+    }
+
+    /// Tabulates the density by solving for the quantity along each of the `lines`, if that gives the right total.
+    fn along(&mut self, quantity: &Quantity, lines: Lines) -> Option<Marginal> {
+        let Lines { chart, ranges, guides, ladder, width } = lines;
+        let (mut u, range) = (vec![0.0; ranges.len()], ranges[0]);
         let ln_f = &mut |x: &[f64]| {
-            others.iter().zip(&x[1..]).for_each(|(&j, &x)| u[j] = x);
             let mut line = |place: f64| {
-                u[pivot] = place;
+                chart(place, &x[1..], &mut u);
                 quantity(&u)
             };
             let mut total = f64::NEG_INFINITY;
             for (place, slope) in solutions(ladder, width, range.constrain(x[0]), &mut line) {
-                u[pivot] = place;
-                total = bayes_core::special::ln_add_exp(
-                    total,
-                    self.integrand.height(&u) - slope.abs().ln(),
-                );
+                let ln_jacobian = chart(place, &x[1..], &mut u) - slope.abs().ln();
+                total = ln_add_exp(total, self.integrand.height(&u) + ln_jacobian);
             }
             total + range.ln_jacobian(x[0])
         };
@@ -184,6 +257,11 @@ impl Integral<'_> {
         ((table.ln_integral() - self.ln_total).abs() < ACCURATE + 2.0 * self.error)
             .then(|| Marginal::new(table))
     }
+}
+
+/// Returns the first, third and fifth sixths of sorted draws, in the free coordinate of their `range`.
+fn sixths(draws: &[f64], range: Interval) -> [f64; 3] {
+    [1, 3, 5].map(|sixths| range.unconstrain(draws[sixths * draws.len() / 6]))
 }
 
 /// Summarises the draws of a quantity, which may take only whole values.
@@ -198,66 +276,4 @@ pub(super) fn of_draws(name: &str, draws: Vec<f64>, range: Interval) -> Result<M
     }
     let range = if draws.iter().all(|&draw| range.contains(draw)) { range } else { Interval::REAL };
     Ok(Marginal::from_draws(draws, range)?)
-}
-
-/// Returns places and values of `f` between which it is monotone: the rungs of the `ladder` at which
-/// it is defined, and its turning points.
-fn monotone_pieces(ladder: &[f64], f: &mut dyn FnMut(f64) -> f64) -> Vec<(f64, f64)> {
-    let mut rungs: Vec<_> =
-        ladder.iter().map(|&x| (x, f(x))).filter(|rung| !rung.1.is_nan()).collect();
-    let mut turns = Vec::new();
-    for near in rungs.windows(3) {
-        let (rise, fall) = (near[1].1 - near[0].1, near[1].1 - near[2].1);
-        if rise * fall > 0.0 && rise.abs().max(fall.abs()) > 1e-12 * near[1].1.abs() {
-            let (sign, bracket) = (rise.signum(), Interval::new(near[0].0, near[2].0));
-            let (place, value) =
-                solve::maximum(bracket, near[1].0, 1e-9 * bracket.width(), |x| sign * f(x));
-            turns.push((place, sign * value));
-        }
-    }
-    if !turns.is_empty() {
-        rungs.extend(turns);
-        rungs.sort_by(|a, b| a.0.total_cmp(&b.0));
-    }
-    rungs
-}
-
-/// Returns each place at which `f` is `value`, with its slope there. It changes over about `width`.
-fn solutions(
-    ladder: &[f64],
-    width: f64,
-    value: f64,
-    f: &mut dyn FnMut(f64) -> f64,
-) -> Vec<(f64, f64)> {
-    let rungs = monotone_pieces(ladder, f);
-    let solve = |pair: &[(f64, f64)]| {
-        let bracket = Interval::new(pair[0].0, pair[1].0);
-        let place = solve::root(bracket, |x| f(x) - value)?;
-        let slope_over = |f: &mut dyn FnMut(f64) -> f64, step: f64| {
-            (f(place + step) - f(place - step)) / ((place + step) - (place - step))
-        };
-        let mut step =
-            (1e-4 * width).max(1e-3 * bracket.width().min(place.abs()).min(1e-3 * place.abs()));
-        // The slope vanishes at a turn, where a long step would lose its digits.
-        for turn in [bracket.low, bracket.high].into_iter().filter(|end| !ladder.contains(end)) {
-            step = step.min(0.01 * (place - turn).abs());
-        }
-        let mut slope = slope_over(f, step);
-        // Near a pole the step must shrink, and across one there is no solution.
-        for _ in 0..8 {
-            let finer = slope_over(f, step / 16.0);
-            if (finer - slope).abs()
-                <= 1e-4 * slope.abs() + 64.0 * f64::EPSILON * value.abs() / step
-            {
-                return (slope != 0.0 && slope.is_finite()).then_some((place, slope));
-            }
-            (step, slope) = (step / 16.0, finer);
-        }
-        None
-    };
-    rungs
-        .windows(2)
-        .filter(|pair| (pair[0].1 < value) != (pair[1].1 < value))
-        .filter_map(solve)
-        .collect()
 }

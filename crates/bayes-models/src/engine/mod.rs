@@ -10,6 +10,7 @@ mod crest;
 mod derived;
 pub(crate) mod integrate;
 pub(crate) mod landscape;
+mod level_set;
 pub(crate) mod modes;
 mod moments;
 mod nested;

@@ -142,10 +142,14 @@ impl Ridge {
             self.stops.push(Stop { radius, u: climber.u.clone(), height: climber.height, ln_mass });
             trail = [trail[1].clone(), (radius, climber.u.clone())];
             let decays = self.decays(|_| 0.0);
-            if hasty && decays.is_some_and(|[_, decay]| !(decay > mode.u.len() as f64 + 4.0)) {
+            let growth = if hasty { mode.u.len() as f64 } else { 0.0 };
+            let is_steep = decays.is_none_or(|[_, decay]| decay > growth + 4.0);
+            // With many parameters, even a normal density takes a few stops to outrun the volumes.
+            let is_normal = ln_mass < -0.1 * (offset / width).powi(2);
+            if hasty && !is_steep && !is_normal {
                 return false;
             }
-            if ln_mass < -BOTTOM && held.is_empty() {
+            if ln_mass + growth * stretch.ln().min(radius).max(0.0) < -BOTTOM && held.is_empty() {
                 self.is_closed = true;
                 return true;
             }

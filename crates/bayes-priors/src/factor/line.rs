@@ -5,6 +5,7 @@
 use std::{f64::consts::PI, sync::OnceLock};
 
 use bayes_core::{Interval, model::Error, simd::scalar::chebyshev};
+use rayon::prelude::*;
 
 use super::{Factor, Frontier, filled};
 use crate::Estimate;
@@ -17,6 +18,10 @@ const TOLERANCES: [f64; 2] = [1e-8, 1e-4];
 const DEGREES: [usize; 3] = [4, 8, 16];
 /// With a greater error, halving a cell is cheaper than doubling its degree again.
 const HOPELESS: f64 = 1e-2;
+/// The first cell that is searched for noise.
+const FIRST_NOISY: usize = 3;
+/// The cost of a value, in rows, from which threads pay.
+const WORTH_THREADS: usize = 50_000;
 const MOST_HALVINGS: u32 = 12;
 /// A factor with a larger error is a Monte Carlo estimate: costly, and not worth many points.
 const ROUGH: f64 = 1e-4;
@@ -31,6 +36,8 @@ pub(super) struct Line {
 struct Side {
     cells: [OnceLock<Cell>; CELLS],
     frontier: OnceLock<Frontier>,
+    /// Where in each cell, if anywhere, rounding takes over.
+    noise: [OnceLock<Option<Frontier>>; CELLS],
 }
 
 enum Cell {
@@ -51,13 +58,22 @@ impl Line {
     }
 }
 
-type Along<'a> = dyn Fn(f64) -> Result<Estimate, Error> + 'a;
+type Along<'a> = dyn Fn(f64) -> Result<Estimate, Error> + Sync + 'a;
 
 impl Side {
     fn at(&self, factor: &Factor, distance: f64, along: &Along) -> Result<(f64, f64), Error> {
         let reach =
             if factor.at_centre.error > ROUGH { ROUGH_REACH } else { f64::from(1 << CELLS) };
         let frontier = || *filled(&self.frontier, || Frontier::find(factor, reach, along));
+        let mut quiet = f64::INFINITY;
+        let cells = FIRST_NOISY..(distance as u32).max(1).ilog2() as usize + 1;
+        for index in cells.filter(|&index| index < CELLS && factor.at_centre.error <= ROUGH) {
+            match *filled(&self.noise[index], || onset_of_noise(factor, index, along)) {
+                Some(onset) if distance >= onset.distance => return Ok(onset.beyond(distance)),
+                Some(onset) => quiet = onset.distance,
+                None => {}
+            }
+        }
         if !(distance < reach) {
             let error =
                 bayes_core::Error::NotANumber { what: "the prior".into(), at: vec![distance] };
@@ -68,7 +84,11 @@ impl Side {
         let mut span = Interval::new(if index == 0 { 0.0 } else { 0.5 * high }, high);
         let (mut slot, mut parent_error) = (&self.cells[index as usize], f64::INFINITY);
         for halvings in 0.. {
-            match filled(slot, || Cell::fit(factor, span, along, halvings, parent_error)) {
+            let fit = || match span.high > quiet {
+                true => Cell::Halves(Box::default(), f64::INFINITY),
+                false => Cell::fit(factor, span, along, halvings, parent_error),
+            };
+            match filled(slot, fit) {
                 Cell::Series(series) => {
                     let stretch = 2.0 / span.width();
                     let (value, slope) = chebyshev(series, (distance - span.low) * stretch - 1.0);
@@ -91,6 +111,24 @@ impl Side {
             Err(error) => frontier().extrapolate(factor, distance, error),
         }
     }
+}
+
+/// Far out, a formula such as 1 − exp(−x) loses its digits, and leaves a factor that is plausible but
+/// wrong. Returns the last quarter-mark of the cell at `index` before that starts, if it does.
+fn onset_of_noise(factor: &Factor, index: usize, along: &Along) -> Option<Frontier> {
+    let is_noisy = |distance: f64| {
+        let values = [0.0, 0.01, 0.02, 0.03].map(|back| along(distance - back).ok());
+        let [Some(a), Some(b), Some(c), Some(d)] = values else { return false };
+        let third = (a - d) - (b - c) - (b - c) - (b - c);
+        third.value.abs() > 1e-4 * (1.0 + (a.value - factor.at_centre.value).abs()) + third.error
+    };
+    let low = f64::from(1 << index);
+    let step = 0.25 * low;
+    // A kink would show in only one of the two places.
+    let is_lost = |mark: &f64| is_noisy(mark + step) && is_noisy(mark + step - 0.25);
+    let distance = (0..4).map(|quarter| low + step * f64::from(quarter)).find(is_lost)?;
+    let [value, inner] = [distance, distance - 1.0].map(|at| along(at).ok().map(|it| it.value));
+    Some(Frontier { distance, value: value?, slope: value? - inner?, is_abrupt: false })
 }
 
 impl Cell {
@@ -119,7 +157,11 @@ impl Cell {
                     span.low + span.width() * (0.5 + 0.5 * (PI * i as f64 / degree as f64).cos()),
                 ),
             };
-            let Ok(finer) = (0..=degree).map(sample).collect::<Result<Vec<_>, _>>() else {
+            let finer: Result<Vec<_>, _> = match factor.cost {
+                ..WORTH_THREADS => (0..=degree).map(sample).collect(),
+                _ => (0..=degree).into_par_iter().map(sample).collect(),
+            };
+            let Ok(finer) = finer else {
                 let is_partly_defined = halvings < 4 && along(span.low).is_ok();
                 return if is_partly_defined { halves(f64::INFINITY) } else { Self::Untabulated };
             };

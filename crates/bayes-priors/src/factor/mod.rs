@@ -1,6 +1,7 @@
 //! One factor of a derived prior: costly to compute exactly, and so tabulated as it is used.
 
 mod ellipsoid;
+mod frontier;
 mod line;
 
 use std::sync::OnceLock;
@@ -13,6 +14,7 @@ use crate::{
     geometry::{Geometry, with},
 };
 use ellipsoid::Ellipsoid;
+use frontier::Frontier;
 use line::Line;
 
 /// The logarithm of a factor, as a density in all the unconstrained coordinates.
@@ -33,6 +35,7 @@ pub(crate) struct Factor<'m> {
 }
 
 enum Table {
+    Constant,
     Line(Box<Line>),
     /// Over the posterior, whose covariance has this root.
     Ellipsoid(DMatrix<f64>, OnceLock<Option<Ellipsoid>>),
@@ -80,6 +83,19 @@ impl<'m> Factor<'m> {
         })
     }
 
+    /// Returns the factor that is flat in the coordinate `j`.
+    pub fn constant(j: usize, centre: &[f64]) -> Self {
+        Self {
+            coordinates: vec![j],
+            centre: centre.to_vec(),
+            at_centre: 0.0.into(),
+            exact: Box::new(|_| Ok(0.0.into())),
+            cost: 0,
+            scales: vec![None],
+            table: Table::Constant,
+        }
+    }
+
     /// Tells whether it is computed afresh at each point, for want of a place to tabulate it.
     pub fn is_slow(&self) -> bool {
         matches!(self.table, Table::None)
@@ -115,6 +131,7 @@ impl<'m> Factor<'m> {
     /// Returns the factor at `u`, and adds to any `gradient`.
     pub fn ln(&self, u: &[f64], gradient: Option<&mut [f64]>) -> Result<f64, Error> {
         match &self.table {
+            Table::Constant => Ok(0.0),
             Table::Line(line) => {
                 let j = self.coordinates[0];
                 let (t, stretch) = self.distance(0, u[j]);
@@ -172,75 +189,6 @@ impl<'m> Factor<'m> {
             return Ok(sample);
         }
         Err(bayes_core::Error::NotANumber { what: "the prior".into(), at: u }.into())
-    }
-}
-
-/// How far from the centre a factor can be computed, along one ray.
-#[derive(Debug, Clone, Copy)]
-struct Frontier {
-    distance: f64,
-    value: f64,
-    slope: f64,
-    /// Whether the model itself fails just beyond, rather than its digits.
-    is_abrupt: bool,
-}
-
-impl Frontier {
-    /// Walks out along a ray to the first failure, which is no further than `limit`.
-    fn find(factor: &Factor, limit: f64, along: impl Fn(f64) -> Result<Estimate, Error>) -> Self {
-        const HALVINGS: usize = 5;
-        let (mut good, mut value, mut bad) = (0.0, factor.at_centre.value, limit.min(1.0));
-        while let Ok(sample) = along(bad) {
-            (good, value) = (bad, sample.value);
-            if bad >= limit {
-                break;
-            }
-            bad = limit.min(2.0 * bad);
-        }
-        for _ in 0..if good < bad { HALVINGS } else { 0 } {
-            let middle = f64::midpoint(good, bad);
-            match along(middle) {
-                Ok(sample) => (good, value) = (middle, sample.value),
-                Err(_) => bad = middle,
-            }
-        }
-        let is_abrupt = good < bad
-            && matches!(
-                along(bad),
-                Err(Error::Negative { .. } | Error::Argument { .. } | Error::Unidentified { .. })
-            );
-        // Just short of a failure, digits may have gone unnoticed.
-        if good < bad
-            && let Ok(sample) = along(0.9 * good)
-        {
-            (good, value) = (0.9 * good, sample.value);
-        }
-        let slope = match along(0.75 * good) {
-            Ok(inner) => (value - inner.value) / (0.25 * good),
-            Err(_) => (value - factor.at_centre.value) / good,
-        };
-        Self { distance: good, value, slope, is_abrupt }
-    }
-
-    /// Continues the factor in a straight line to `distance`, where it failed with `error`, if that
-    /// is only because numbers overflow or cancel so far out. Returns the value and the slope.
-    fn extrapolate(
-        self,
-        factor: &Factor,
-        distance: f64,
-        error: Error,
-    ) -> Result<(f64, f64), Error> {
-        const FAR: f64 = 8.0;
-        let is_far = self.distance > FAR || (self.value - factor.at_centre.value).abs() > FAR;
-        if self.slope.is_finite() && distance >= self.distance && (is_far || !self.is_abrupt) {
-            return Ok((self.value + self.slope * (distance - self.distance), self.slope));
-        }
-        // Where the data say nothing, so does the prior.
-        if matches!(error, Error::Unidentified { .. }) {
-            Ok((f64::NEG_INFINITY, 0.0))
-        } else {
-            Err(error)
-        }
     }
 }
 

@@ -156,15 +156,20 @@ pub(super) fn moves_a_jump(curve: &Curve, j: usize) -> Result<bool, Error> {
     let range = site.design.space().ranges()[j];
     let reach = range.ln_jacobian(range.unconstrain(site.theta[j])).exp();
     let step = 1e-4 * reach.min(spread.recip());
-    let mut theta = site.theta.to_vec();
-    theta[j] += step;
-    let moved = Curve::new(Site { theta: &theta, ..site }, curve.covariates)?;
-    let landmarks = [curve.landmarks.as_slice(), &moved.landmarks].concat();
-    let overlap = Rule::new(&curve.supports, &landmarks, &mut |points| {
-        let pairs = curve.ln_f(points.clone()).into_iter().zip(moved.ln_f(points));
-        pairs.map(|(here, there)| here.midpoint(there)).collect()
-    });
-    let ln_totals = here.ln_total.midpoint(moved.rule().map_err(explain)?.ln_total);
-    Ok(ln_totals - overlap.map_err(explain)?.ln_total
-        > 10.0 * (spread * step).powi(2) + 100.0 * INTEGRATION)
+    let distance = |step: f64| {
+        let mut theta = site.theta.to_vec();
+        theta[j] += step;
+        let moved = Curve::new(Site { theta: &theta, ..site }, curve.covariates)?;
+        let landmarks = [curve.landmarks.as_slice(), &moved.landmarks].concat();
+        let overlap = Rule::new(&curve.supports, &landmarks, &mut |points| {
+            let pairs = curve.ln_f(points.clone()).into_iter().zip(moved.ln_f(points));
+            pairs.map(|(here, there)| here.midpoint(there)).collect()
+        });
+        let ln_totals = here.ln_total.midpoint(moved.rule().map_err(explain)?.ln_total);
+        Ok::<_, Error>(ln_totals - overlap.map_err(explain)?.ln_total)
+    };
+    // Rounding in a formula can add as much, but that does not shrink in step.
+    let whole = distance(step)?;
+    Ok(whole > 10.0 * (spread * step).powi(2) + 100.0 * INTEGRATION
+        && (2.0..16.0).contains(&(whole / distance(0.25 * step)?)))
 }

@@ -49,7 +49,12 @@ pub(super) fn scan(
     }
     points.sort_by(f64::total_cmp);
     points.dedup();
-    among(range, &points, ln_f)
+    let mut found = among(range, &points, ln_f)?;
+    // Panels close in on a power best if they start from its zero.
+    if range.low == 0.0 && found.hull.low < 1e-3 * found.best {
+        found.hull.low = 0.0;
+    }
+    Some(found)
 }
 
 /// Evaluates ascending `points`, and keeps the span of those that matter, with a neighbour on each

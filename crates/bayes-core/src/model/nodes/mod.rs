@@ -2,13 +2,16 @@
 //!
 //! A normalising integral sits inside a sampler's loop, so it must use the model's vector code, and
 //! must not depend on what was computed before. The common case is done here, by panels that are
-//! all evaluated at once. Poles, heavy tails and noise go to the general [`Quadrature`].
+//! all evaluated at once. Strong poles, very heavy tails and noise go to the general [`Quadrature`].
 
 mod locate;
 mod panels;
+mod stretch;
 mod whole;
 
 use rand::{Rng, RngExt};
+
+use stretch::Stretch;
 
 use super::Support;
 use crate::{
@@ -32,8 +35,18 @@ pub(super) struct Rule {
     pub ln_total: f64,
     /// The relative error that noise in the integrand adds.
     pub error: f64,
-    /// Parts of the range that the general integrator covered.
-    tables: Vec<Tabulated>,
+    source: Source,
+}
+
+/// How a rule was made, which tells how to draw from it.
+#[derive(Debug, Clone)]
+enum Source {
+    Panels,
+    /// Panels in another variable.
+    Stretched(Stretch),
+    Table(Tabulated),
+    /// Whole numbers, and a rule for each range in which they were not summed one by one.
+    Terms(Vec<(Interval, Rule)>),
 }
 
 impl Rule {
@@ -81,18 +94,27 @@ impl Rule {
             finite = found.map(|found| found.hull).filter(|hull| hull.width().is_finite());
             has_heavy_tail = found.is_some() && finite.is_none();
         }
-        if let Some(rule) =
-            finite.map(|range| panels::integrate(range, &breaks, ln_f)).transpose()?.flatten()
-        {
-            return Ok(rule);
-        }
-        Ok(Self::from_table(tabulate(range, &breaks, has_heavy_tail, ln_f)?))
+        let rule = match (finite, breaks.last()) {
+            (Some(hull), _) => panels::integrate(hull, &breaks, ln_f)?,
+            (None, Some(&best)) if has_heavy_tail => {
+                stretch::integrate(range, best, &breaks, ln_f)?
+            }
+            _ => None,
+        };
+        rule.map_or_else(
+            || tabulate(range, &breaks, has_heavy_tail, ln_f).map(Self::from_table),
+            Ok,
+        )
     }
 
     /// Estimates the relative error of a rule on a continuous line, if the integrand is multiplied by
     /// `factors`.
     pub fn error_with(&self, factors: &[f64]) -> f64 {
-        if self.tables.is_empty() { panels::error_with(self, factors) } else { f64::INFINITY }
+        if matches!(self.source, Source::Panels) {
+            panels::error_with(self, factors)
+        } else {
+            f64::INFINITY
+        }
     }
 
     /// Normalises the logarithms of weights.
@@ -112,7 +134,7 @@ impl Rule {
             weights,
             ln_total: ln_scale + total.ln(),
             error: 0.0,
-            tables: Vec::new(),
+            source: Source::Panels,
         }
     }
 
@@ -123,8 +145,38 @@ impl Rule {
             weights,
             ln_total: table.ln_integral(),
             error: 0.0,
-            tables: vec![table],
+            source: Source::Table(table),
         }
+    }
+
+    /// Draws from a rule on a line.
+    fn draw(&self, count: usize, rng: &mut dyn Rng) -> Vec<f64> {
+        let tails = match &self.source {
+            Source::Panels => return panels::draw(&self.points[0], &self.weights, count, rng),
+            Source::Stretched(stretch) => {
+                let points: Vec<f64> = self.points[0].iter().map(|&x| stretch.t(x)).collect();
+                let draws = panels::draw(&points, &self.weights, count, rng);
+                return draws.into_iter().map(|t| stretch.x(t)).collect();
+            }
+            Source::Table(table) => return (0..count).map(|_| table.draw(rng)).collect(),
+            Source::Terms(tails) => tails,
+        };
+        let mut total = 0.0;
+        let below: Vec<f64> = self
+            .weights
+            .iter()
+            .map(|weight| {
+                total += weight;
+                total
+            })
+            .collect();
+        let one = |_| {
+            let share = total * rng.random::<f64>();
+            let x = self.points[0][below.partition_point(|&below| below <= share)];
+            let tail = tails.iter().find(|tail| tail.0.contains(x));
+            tail.map_or(x, |(_, rule)| rule.draw(1, rng)[0].round())
+        };
+        (0..count).map(one).collect()
     }
 }
 
@@ -141,41 +193,13 @@ pub(super) fn draw(
         [] => ln_f(vec![x.to_vec()]),
         _ => ln_marginal(x, rest, landmarks, ln_f),
     };
-    let mut columns = vec![draw_on_line(*first, landmarks, &mut marginal, count, rng)?];
+    let mut columns = vec![Rule::on_line(*first, landmarks, &mut marginal)?.draw(count, rng)];
     columns.resize(supports.len(), Vec::new());
     for row in 0..if rest.is_empty() { 0 } else { count } {
         let others = draw(rest, landmarks, &mut section(columns[0][row], ln_f), 1, rng)?;
         columns[1..].iter_mut().zip(others).for_each(|(all, one)| all.extend(one));
     }
     Ok(columns)
-}
-
-fn draw_on_line(
-    support: Support,
-    landmarks: &[f64],
-    ln_f: &mut Line,
-    count: usize,
-    rng: &mut dyn Rng,
-) -> Result<Vec<f64>, Error> {
-    let mut rule = Rule::on_line(support, landmarks, ln_f)?;
-    if !support.whole {
-        return Ok(match rule.tables.first() {
-            Some(table) => (0..count).map(|_| table.draw(rng)).collect(),
-            None => panels::draw(&rule, count, rng),
-        });
-    }
-    let mut below = 0.0;
-    for weight in &mut rule.weights {
-        below += *weight;
-        *weight = below;
-    }
-    let one = |_| {
-        let share = below * rng.random::<f64>();
-        let x = rule.points[0][rule.weights.partition_point(|&below| below <= share)];
-        let table = rule.tables.iter().find(|table| table.support().contains(x));
-        table.map_or(x, |table| table.draw(rng).round())
-    };
-    Ok((0..count).map(one).collect())
 }
 
 /// The integrand over the later dimensions, with the first held at `x`.

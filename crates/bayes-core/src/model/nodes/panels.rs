@@ -78,7 +78,7 @@ pub(super) fn integrate(
 
     let (mut points, mut values, mut panels) = (Vec::new(), Vec::new(), Vec::<Panel>::new());
     let mut earlier = (0, f64::INFINITY);
-    for _ in 0..MOST_ROUNDS {
+    for round in 0..MOST_ROUNDS {
         let start = points.len();
         pending.iter().for_each(|&span| points.extend(places(basis, span)));
         let mut heights = ln_f(&points[start..]);
@@ -146,7 +146,14 @@ pub(super) fn integrate(
         }
         earlier = (count, error);
         let rough = panels.extract_if(.., |panel| is_rough(panel));
-        pending = rough.flat_map(|panel| cut(panel.span, PIECES)).collect();
+        pending.clear();
+        for Panel { span, .. } in rough {
+            // What stays rough at a zero is usually a power of the distance from it.
+            match (span.low, span.high) {
+                (0.0, far) | (far, 0.0) if round > 0 => pending.extend(graded(far)),
+                _ => pending.extend(cut(span, PIECES)),
+            }
+        }
         if panels.len() + pending.len() > MOST_PANELS || pending.iter().any(|span| span.is_empty())
         {
             break;
@@ -167,11 +174,11 @@ pub(super) fn error_with(rule: &Rule, factors: &[f64]) -> f64 {
 }
 
 /// Draws from a rule that [`integrate`] made, by inverting the integral of its interpolants.
-pub(super) fn draw(rule: &Rule, count: usize, rng: &mut dyn Rng) -> Vec<f64> {
+pub(super) fn draw(points: &[f64], weights: &[f64], count: usize, rng: &mut dyn Rng) -> Vec<f64> {
     let basis = &*BASIS;
     let mut below = vec![0.0];
     let mut integrals = Vec::new();
-    for weights in rule.weights.chunks(POINTS) {
+    for weights in weights.chunks(POINTS) {
         let values: [f64; POINTS] = from_fn(|j| weights[j] / basis.weights[j]);
         let coefficient = |k: usize| basis.series.get(k).map_or(0.0, |row| simd::dot(row, &values));
         let integrated = |k: usize| match k {
@@ -192,7 +199,7 @@ pub(super) fn draw(rule: &Rule, count: usize, rng: &mut dyn Rng) -> Vec<f64> {
             let (value, slope) = chebyshev(series, 1.0 - 2.0 * place);
             (at_start - value - wanted, Some(2.0 * slope))
         });
-        let points = &rule.points[0][panel * POINTS..];
+        let points = &points[panel * POINTS..];
         points[0] + place * (points[DEGREE] - points[0])
     };
     (0..count).map(one).collect()
@@ -206,6 +213,13 @@ fn places(basis: &Basis, span: Interval) -> [f64; POINTS] {
     };
     (places[0], places[DEGREE]) = (span.low + nudge(span.low), span.high - nudge(span.high));
     places
+}
+
+/// Cuts the span from zero to `far` into pieces on each of which any power is smooth.
+fn graded(far: f64) -> impl Iterator<Item = Interval> {
+    const GRADES: i32 = 7;
+    let edge = move |i: i32| if i == GRADES { 0.0 } else { far / 5.0_f64.powi(i) };
+    (0..GRADES).map(move |i| Interval::new(edge(i).min(edge(i + 1)), edge(i).max(edge(i + 1))))
 }
 
 fn cut(span: Interval, pieces: usize) -> impl Iterator<Item = Interval> {

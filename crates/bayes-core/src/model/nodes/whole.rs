@@ -1,6 +1,6 @@
 //! Sums over whole numbers.
 
-use super::{Line, Rule, excuse_undefined, highest, locate, tabulate, vanishes};
+use super::{Line, Rule, Source, Support, excuse_undefined, highest, locate, vanishes};
 use crate::{Error, Interval};
 
 /// A range this short is summed without a search for its mass.
@@ -32,20 +32,21 @@ pub(super) fn sum(range: Interval, landmarks: &[f64], ln_f: &mut Line) -> Result
         return Err(Error::Diverges { towards: points[pole] });
     }
 
-    let mut tables = Vec::new();
+    let mut tails = Vec::new();
     for (low, high) in [(hull.low, window.low - 1.0), (window.high + 1.0, hull.high)] {
         let rest = Interval::new(low - 0.5, high + 0.5).intersect(range);
-        let table = match (!rest.is_empty()).then(|| tabulate(rest, &[], false, ln_f)) {
-            None | Some(Err(Error::Vanishes { .. })) => continue,
-            Some(table) => table?,
+        let rule = match Rule::on_line(Support { range: rest, whole: false }, &[], ln_f) {
+            Err(Error::Vanishes { .. }) => continue,
+            rule => rule?,
         };
-        for node in table.nodes() {
-            points.push(node.x);
-            heights.push(node.weight.ln() + table.ln_integral());
-        }
-        tables.push(table);
+        points.extend(&rule.points[0]);
+        heights.extend(rule.weights.iter().map(|weight| weight.ln() + rule.ln_total));
+        tails.push((rest, rule));
     }
-    Ok(Rule { tables, ..Rule::from_ln_weights(points, heights).ok_or(vanishes(range))? })
+    Ok(Rule {
+        source: Source::Terms(tails),
+        ..Rule::from_ln_weights(points, heights).ok_or(vanishes(range))?
+    })
 }
 
 fn zoom(range: Interval, landmarks: &[f64], ln_f: &mut Line) -> Option<locate::Found> {
