@@ -13,8 +13,8 @@ use crate::{random, simd, sufficient::Triangle};
 const MOST_DEGREE: usize = 10;
 /// The most terms of a quadratic, and of any higher degree.
 const MOST_TERMS: [usize; 2] = [1400, 300];
-/// The points beyond one for each term, whose residuals measure the error: a ratio, and its limit.
-const SURPLUS: (f64, usize) = (1.5, 400);
+/// The points beyond one for each term, whose residuals measure the error: the fewest and the most.
+const SURPLUS: [usize; 2] = [24, 400];
 /// The largest error, as a multiple of the root mean square.
 const PEAK_FACTOR: f64 = 5.0;
 
@@ -68,7 +68,7 @@ impl Patch {
         // The factorisation takes the cube of the number of terms.
         for monomials in stages(k, (8000.0 * cost.max(300) as f64).cbrt() as usize) {
             let size = monomials.len() + 1;
-            let points = size + ((SURPLUS.0 * size as f64) as usize).min(SURPLUS.1);
+            let points = size + (3 * size / 2).clamp(SURPLUS[0], SURPLUS[1]);
             let more = (samples.len()..points).into_par_iter().map(sample);
             samples.extend(more.collect::<Option<Vec<_>>>()?);
             let (coefficients, error) = least_squares(&monomials, &samples)?;

@@ -49,7 +49,11 @@ impl<'m> Simulation<'m> {
     /// [`Error::Model`] if the simulation fails.
     pub fn fit(&self, rng: &mut Stream) -> Result<Fit<'_>, Error> {
         let fit = Fit::new(self.design.model(), self.design.simulate(&self.truth, rng)?);
-        let fit = fit.sampling(Sampling { ess: self.ess, seed: rng.next_u64(), progress: None });
+        let fit = fit.far_tails(false).sampling(Sampling {
+            ess: self.ess,
+            seed: rng.next_u64(),
+            progress: None,
+        });
         Ok(match &self.prior {
             Some(prior) => fit.prior(prior),
             None => fit.recipe(self.recipe.clone()),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bayes_core::{Interval, Univariate, quadrature::Tabulated, random::Stream};
+use rayon::prelude::*;
 
 use super::{
     landscape::Landscape,
@@ -87,21 +88,23 @@ impl<'a> Integral<'a> {
             Integrand { surface: target.surface(), fence: &landscape.fence, surrogates: None };
         let is_costly = target.likelihood.rows() >= WORTH_A_SURROGATE || target.has_free_density();
         let is_simple = modes.len() == 1 && !modes[0].has_cliff;
-        if dimension == 2 && !reach.far_tails && is_costly {
-            integrand.surrogates =
-                modes.iter().map(|mode| Surrogate::fit(&mut integrand.surface, mode)).collect();
-        }
         let depth = if reach.far_tails { FULL_DEPTH } else { BULK_DEPTH };
+        if dimension == 2 && is_costly {
+            integrand.surrogates = modes
+                .iter()
+                .map(|mode| Surrogate::fit(&mut integrand.surface, mode, depth))
+                .collect();
+        }
         let cares: &[Care] = match modes.len() {
             _ if dimension == 1 => &[Care::Quick],
             1 => &[Care::Quick, Care::Guided, Care::Searching],
-
             _ => &[Care::Guided, Care::Searching],
         };
         let breaks: Vec<_> =
             (0..dimension).map(|axis| integrand.surface.breaks(&modes[0], axis)).collect();
         let mut failure = None;
         for (attempt, &care) in cares.iter().enumerate() {
+            let Integrand { ref surrogates, fence, .. } = integrand;
             let marginal = |axis: usize| {
                 let order: Vec<usize> = (axis..dimension).chain(0..axis).collect();
                 let guides = modes.iter().map(|mode| {
@@ -111,16 +114,21 @@ impl<'a> Integral<'a> {
                     )
                 });
                 let mut u = vec![0.0; dimension];
+                let mut own =
+                    Integrand { surface: target.surface(), surrogates: surrogates.clone(), fence };
                 let ln_f = &mut |x: &[f64]| {
                     order.iter().zip(x).for_each(|(&j, &x)| u[j] = x);
-                    integrand.height(&u)
+                    own.height(&u)
                 };
                 let ranges = order.iter().map(|&j| ranges[j]).collect();
                 let mut nested = Nested::new(ln_f, ranges, guides, care, reach.budget);
                 nested.breaks = order.iter().map(|&j| &breaks[j][..]).collect();
-                nested.marginal(depth).map_err(|cause| (axis, cause))
+                (nested.marginal(depth).map_err(|cause| (axis, cause)), own.surface.faults)
             };
-            let outcome: Result<Vec<_>, _> = (0..dimension).map(marginal).collect();
+            let (outcomes, faults): (Vec<_>, Vec<_>) =
+                (0..dimension).into_par_iter().map(marginal).unzip();
+            let outcome: Result<Vec<_>, _> = outcomes.into_iter().collect();
+            integrand.surface.faults.extend(faults.into_iter().flatten());
             landscape.require_sound(&mut integrand.surface)?;
             let (tables, slices): (Vec<_>, Vec<_>) = match outcome {
                 Ok(marginals) => marginals.into_iter().unzip(),

@@ -227,10 +227,10 @@ impl<'a> Fit<'a> {
         Self { predict_at: Some(at.into_iter().collect()), ..self }
     }
 
-    /// Integrates tails as far as doubles go, which takes longer. Otherwise probabilities under 1e-11
-    /// may be extrapolated when there are several parameters. Default: false.
+    /// Integrates tails down to probabilities of 1e-180 at least, which takes longer. Otherwise those
+    /// under 1e-11 may be extrapolated. Default: true if there is only one parameter.
     pub fn far_tails(mut self, far_tails: bool) -> Self {
-        self.request.far_tails = far_tails;
+        self.request.far_tails = Some(far_tails);
         self
     }
 
@@ -275,12 +275,7 @@ impl<'a> Fit<'a> {
             let mut target = Target::posterior(space, &likelihood, prior, 1.0);
             target.summits = summits;
             let target = target.given(&fixed);
-            // One parameter's far tails cost next to nothing.
-            let request = Request {
-                far_tails: self.request.far_tails || target.dimension() == 1,
-                ..self.request.clone()
-            };
-            Problem { request: &request, target: &target, fixed: &fixed, label: prior.label() }
+            Problem { request: &self.request, target: &target, fixed: &fixed, label: prior.label() }
                 .solve(next.as_ref())
                 .map(|posterior| match fixed.len() {
                     1 => prior_curve::attach(posterior, prior),

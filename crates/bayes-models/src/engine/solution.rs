@@ -29,7 +29,7 @@ pub(super) type Formula = Arc<dyn Fn(&[f64]) -> f64 + Send + Sync>;
 pub(crate) struct Request {
     pub algorithm: Algorithm,
     pub derived: Vec<(String, Formula)>,
-    pub far_tails: bool,
+    pub far_tails: Option<bool>,
     pub sampling: Sampling,
     pub checkpoint: Option<Arc<Path>>,
 }
@@ -68,7 +68,9 @@ impl Problem<'_> {
             }),
             None => None,
         };
-        let reach = Reach { far_tails: request.far_tails, ..Reach::default() };
+        // One parameter's far tails cost little.
+        let reach =
+            Reach { far_tails: request.far_tails.unwrap_or(dimension == 1), ..Reach::default() };
         let is_cheap = dimension == MOST_DIMENSIONS
             && target.likelihood.rows() <= CHEAP_ROWS
             && !target.has_free_density()

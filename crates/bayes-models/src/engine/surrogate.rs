@@ -9,11 +9,10 @@ use super::{modes::Mode, target::Surface};
 
 const DEGREES: [usize; 3] = [8, 16, 32];
 const TOLERANCE: f64 = 1e-6;
-/// The half-widths of the box that are tried, in standard deviations.
-const REACHES: [f64; 5] = [9.5, 11.0, 13.0, 16.0, 20.0];
-/// The fall in the logarithm that the middle of each side must show, and every point on it.
-const MIDDLE_DEPTH: f64 = 42.0;
-const LEAST_DEPTH: f64 = 26.0;
+/// The half-widths of the box that are tried, as multiples of what a normal density would need.
+const REACHES: [f64; 5] = [1.04, 1.2, 1.4, 1.75, 2.2];
+/// The share of the depth that every point on the box's edge must reach.
+const LEAST_SHARE: f64 = 0.62;
 
 /// A Chebyshev series over a box in whitened coordinates, for the departure from a normal density.
 #[derive(Debug, Clone)]
@@ -28,14 +27,18 @@ pub(super) struct Surrogate {
 }
 
 impl Surrogate {
-    /// Fits the density around `mode`, if a box holds all its mass and a polynomial is accurate there.
-    pub fn fit(surface: &mut Surface, mode: &Mode) -> Option<Self> {
+    /// Fits the density around `mode`, if a polynomial is accurate in a box at the middle of whose sides
+    /// the logarithm has fallen by `wanted`.
+    pub fn fit(surface: &mut Surface, mode: &Mode, wanted: f64) -> Option<Self> {
         let (centre, axes) =
             (mode.u.fixed_rows::<2>(0).into_owned(), mode.axes.fixed_view::<2, 2>(0, 0));
         let mut depth =
             |z: Vector2<f64>| mode.height - surface.height((centre + axes * z).as_slice());
         let mut reach = |side: Vector2<f64>| {
-            REACHES.into_iter().find(|&reach| depth(reach * side) > MIDDLE_DEPTH)
+            REACHES
+                .into_iter()
+                .map(|times| times * (2.0 * wanted).sqrt())
+                .find(|&reach| depth(reach * side) > wanted)
         };
         let high = Vector2::new(reach(Vector2::x())?, reach(Vector2::y())?);
         let low = -Vector2::new(reach(-Vector2::x())?, reach(-Vector2::y())?);
@@ -55,7 +58,7 @@ impl Surrogate {
                     let z =
                         middle + half.component_mul(&Vector2::new(angle(i).cos(), angle(k).cos()));
                     let depth = depth(z);
-                    if (is_end(i) || is_end(k)) && depth < LEAST_DEPTH {
+                    if (is_end(i) || is_end(k)) && depth < LEAST_SHARE * wanted {
                         f64::NAN
                     } else {
                         0.5 * z.norm_squared() - depth

@@ -64,9 +64,12 @@ impl Arguments {
     pub fn run(self) -> Outcome {
         let run = self.options.start("model")?;
         let loaded = Loaded::read(&run, &self.file, self.data.as_deref(), Observed::Required)?;
-        let mut fit = Fit::shared(loaded.model.clone(), &loaded.data)
-            .method(self.method)
-            .far_tails(run.has_tests());
+        let needs_far_tails =
+            run.has_tests() || self.options.levels.level.iter().any(|level| level.tail() < 1e-9);
+        let mut fit = Fit::shared(loaded.model.clone(), &loaded.data).method(self.method);
+        if needs_far_tails {
+            fit = fit.far_tails(true);
+        }
         for (name, formula) in loaded.model.derived().iter().cloned() {
             fit = fit.derived(name, move |theta| formula.value(theta));
         }

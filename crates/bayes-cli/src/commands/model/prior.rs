@@ -77,15 +77,7 @@ impl Arguments {
             }
             points.push(middle);
         }
-        let (base, listed) = (points[0].clone(), points.len());
-        for axis in &axes {
-            points.extend(axis.values.iter().map(|&value| {
-                let mut point = base.clone();
-                point[axis.position] = value;
-                point
-            }));
-        }
-
+        let base = points[0].clone();
         if !loaded.model.prior().ln_density(&base, None)?.is_finite() {
             let message =
                 "the prior is zero or infinite at the first point; give another with --at";
@@ -93,10 +85,27 @@ impl Arguments {
         }
         let design = Design::new(&*loaded.model, &loaded.data)?;
         let prior = loaded.recipe(&self.prior)?.derive_at(&design, &base)?;
-        let ratios = points
+        let mut ratios = points
             .iter()
             .map(|point| prior.ln_ratio(point, &base))
             .collect::<Result<Vec<_>, _>>()?;
+        let mut curves = Vec::new();
+        for axis in &axes {
+            let mut curve = Vec::new();
+            for &value in &axis.values {
+                let mut point = base.clone();
+                point[axis.position] = value;
+                let ratio = match prior.ln_ratio(&point, &base) {
+                    // A range of our own choosing may go beyond where the model can be computed.
+                    Err(_) if self.grid.is_empty() => continue,
+                    ratio => ratio?,
+                };
+                curve.push([value, ratio.value.exp()]);
+                points.push(point);
+                ratios.push(ratio);
+            }
+            curves.push(curve);
+        }
 
         let mut sheet =
             Sheet::new(names.iter().map(String::as_str).chain(["density", "ln_density", "error"]));
@@ -121,12 +130,11 @@ impl Arguments {
             .fact("prior", format!("{}: {}", label.name, label.formula))
             .fact("route", prior.route().to_string())
             .warnings(prior.warnings());
-        for (axis, ratios) in axes.iter().zip(ratios[listed..].chunks(STEPS)) {
-            let name = &names[axis.position];
-            let densities: Vec<f64> = ratios.iter().map(|ratio| ratio.value.exp()).collect();
-            let ends = [0, STEPS - 1].map(|step| digits::significant(axis.values[step], 3));
+        for (axis, curve) in axes.iter().zip(curves) {
+            let (name, [first, .., last]) = (&names[axis.position], &curve[..]) else { continue };
+            let densities: Vec<f64> = curve.iter().map(|point| point[1]).collect();
+            let ends = [first, last].map(|point| digits::significant(point[0], 3));
             document = document.fact(name, format!("{} {} {}", ends[0], bars(&densities), ends[1]));
-            let curve = axis.values.iter().zip(densities).map(|(&x, y)| [x, y]).collect();
             let chart = Chart::new(format!("Prior of {name}"), name, "relative density")
                 .with("", Mark::Line(curve));
             document =
