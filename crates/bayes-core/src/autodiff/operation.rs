@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_2_SQRT_PI;
 
 use crate::{
-    simd::scalar::{exp, ln, ln_1p},
+    simd::scalar::{cos, exp, ln, ln_1p, sin},
     special,
 };
 
@@ -107,8 +107,8 @@ impl Unary {
             Self::ExpM1 => x.exp_m1(),
             Self::Ln => ln(x),
             Self::Ln1p => ln_1p(x),
-            Self::Sin => x.sin(),
-            Self::Cos => x.cos(),
+            Self::Sin => sin(x),
+            Self::Cos => cos(x),
             Self::Tan => x.tan(),
             Self::Atan => x.atan(),
             Self::Tanh => x.tanh(),
@@ -131,8 +131,8 @@ impl Unary {
             Self::ExpM1 => exp(x),
             Self::Ln => 1.0 / x,
             Self::Ln1p => 1.0 / (1.0 + x),
-            Self::Sin => x.cos(),
-            Self::Cos => -x.sin(),
+            Self::Sin => cos(x),
+            Self::Cos => -sin(x),
             Self::Tan => 1.0 + y * y,
             Self::Atan => 1.0 / (1.0 + x * x),
             Self::Tanh => 4.0 * logistic_slope(2.0 * x),
@@ -158,8 +158,8 @@ impl Binary {
             Self::Div => a / b,
             Self::Pow => a.powf(b),
             Self::Min => pick((a < b) | a.is_nan(), a, b),
-            Self::Max => pick((a > b) | a.is_nan(), a, b),
-            Self::LnAddExp => Self::Max.value(a, b) + ln_1p(exp(pick(a == b, 0.0, -(a - b).abs()))),
+            Self::Max => greater(a, b),
+            Self::LnAddExp => greater(a, b) + ln_1p(exp(pick(a == b, 0.0, -(a - b).abs()))),
             Self::Less => truth(a < b),
             Self::LessOrEqual => truth(a <= b),
             Self::Equal => truth(a == b),
@@ -215,6 +215,11 @@ fn logistic_slope(x: f64) -> f64 {
 #[inline(always)]
 fn pick(first: bool, a: f64, b: f64) -> f64 {
     if first { a } else { b }
+}
+
+#[inline(always)]
+fn greater(a: f64, b: f64) -> f64 {
+    pick((a > b) | a.is_nan(), a, b)
 }
 
 #[inline(always)]

@@ -186,6 +186,10 @@ mod tests {
             assert!(agrees(exp, x.exp()), "exp({x:e}) = {exp:e}");
             assert!(agrees(ln, x.ln()), "ln({x:e}) = {ln:e}");
             assert!(agrees(scalar::ln_1p(x), x.ln_1p()), "ln_1p({x:e})");
+            for (got, want) in [(scalar::sin(x), x.sin()), (scalar::cos(x), x.cos())] {
+                let is_near = x.abs() > 8e8 && (got - want).abs() <= f64::EPSILON * x.abs();
+                assert!(agrees(got, want) || is_near && got.abs() <= 1.0, "{x:e}: {got} vs {want}");
+            }
             // The direct calls are compiled without the wider instructions.
             assert!(exp.is_nan() || exp.to_bits() == scalar::exp(x).to_bits());
             assert!(ln.is_nan() || ln.to_bits() == scalar::ln(x).to_bits());
@@ -195,6 +199,7 @@ mod tests {
     #[test]
     fn kernels_are_right_at_the_edges() {
         check_kernels(&EDGES);
+        check_kernels(&[1.0, 2.0, 3.0, 1e6].map(|turns| turns * std::f64::consts::FRAC_PI_2));
     }
 
     #[test]

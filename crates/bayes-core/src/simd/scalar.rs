@@ -3,11 +3,14 @@
 //! Each elementary function is within two units in the last place of the standard library's, and treats zero, negative,
 //! subnormal, infinite and NaN arguments as it does.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, LN_2, LOG2_E};
 
 /// ln 2 cut to 32 bits, so that its product with any exponent is exact, and the remainder.
 const LN_2_HEAD: f64 = f64::from_bits(LN_2.to_bits() & !0x1f_ffff);
 const LN_2_TAIL: f64 = 1.908_214_929_270_587_7e-10;
+/// π/2 as a sum. The first three parts have 24 bits, so their products with a whole number are exact.
+const QUARTER_TURN: [f64; 4] =
+    [1.570796251296997, 7.549789415861596e-08, 5.390302529957765e-15, 3.2820035428735005e-22];
 /// Adding 1.5·2⁵² rounds to a whole number, and leaves that number in the low bits.
 const ROUNDER: f64 = (3_u64 << 51) as f64;
 
@@ -57,6 +60,37 @@ pub fn ln_1p(x: f64) -> f64 {
     let sum = 1.0 + x;
     let lost = (x - (sum - 1.0)) / sum;
     ln(sum) + if lost.is_nan() { 0.0 } else { lost }
+}
+
+/// Returns sin x. Beyond 8e8, it is the sine of a neighbour of x that is as near as x's own rounding.
+#[inline(always)]
+pub fn sin(x: f64) -> f64 {
+    turned_sin(x, 0)
+}
+
+/// Returns cos x, as accurately as [`sin`].
+#[inline(always)]
+pub fn cos(x: f64) -> f64 {
+    turned_sin(x, 1)
+}
+
+/// Returns sin(x + quarters·π/2).
+#[inline(always)]
+fn turned_sin(x: f64, quarters: u64) -> f64 {
+    let rounded = x * FRAC_2_PI + ROUNDER;
+    let (k, quadrant) = (rounded - ROUNDER, rounded.to_bits().wrapping_add(quarters));
+    let [a, b, c, d] = QUARTER_TURN;
+    let r = ((((x - k * a) - k * b) - k * c) - k * d).clamp(-1.0, 1.0);
+    let (z, z2, z4) = (r * r, (r * r) * (r * r), ((r * r) * (r * r)) * ((r * r) * (r * r)));
+    // Taylor's series of (r − sin r)/r³, and of (cos r − 1 + r²/2)/r⁴.
+    let odd = ((1.0 / 6.0 - z * (1.0 / 120.0)) + z2 * (1.0 / 5040.0 - z * (1.0 / 362_880.0)))
+        + z4 * ((1.0 / 39_916_800.0 - z * (1.0 / 6_227_020_800.0))
+            + z2 * (1.0 / 1_307_674_368_000.0 - z * (1.0 / 355_687_428_096_000.0)));
+    let even = ((1.0 / 24.0 - z * (1.0 / 720.0)) + z2 * (1.0 / 40320.0 - z * (1.0 / 3_628_800.0)))
+        + z4 * ((1.0 / 479_001_600.0 - z * (1.0 / 87_178_291_200.0))
+            + z2 * (1.0 / 20_922_789_888_000.0));
+    let size = if quadrant & 1 == 0 { r - r * z * odd } else { 1.0 - (0.5 * z - z2 * even) };
+    f64::from_bits(size.to_bits() ^ ((quadrant & 2) << 62))
 }
 
 /// Returns Σ cₖTₖ(x) and its derivative, by Clenshaw's recurrence.

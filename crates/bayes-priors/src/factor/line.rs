@@ -117,16 +117,20 @@ impl Side {
 /// wrong. Returns the last quarter-mark of the cell at `index` before that starts, if it does.
 fn onset_of_noise(factor: &Factor, index: usize, along: &Along) -> Option<Frontier> {
     let is_noisy = |distance: f64| {
-        let values = [0.0, 0.01, 0.02, 0.03].map(|back| along(distance - back).ok());
-        let [Some(a), Some(b), Some(c), Some(d)] = values else { return false };
+        let at = |back: f64| along(distance - back).ok();
+        let [a, b, c, d] = [at(0.0)?, at(0.01)?, at(0.02)?, at(0.03)?];
         let third = (a - d) - (b - c) - (b - c) - (b - c);
-        third.value.abs() > 1e-4 * (1.0 + (a.value - factor.at_centre.value).abs()) + third.error
+        Some(
+            third.value.abs()
+                > 1e-4 * (1.0 + (a.value - factor.at_centre.value).abs()) + third.error,
+        )
     };
     let low = f64::from(1 << index);
     let step = 0.25 * low;
     // A kink would show in only one of the two places.
-    let is_lost = |mark: &f64| is_noisy(mark + step) && is_noisy(mark + step - 0.25);
-    let distance = (0..4).map(|quarter| low + step * f64::from(quarter)).find(is_lost)?;
+    let is_lost = |mark: f64| Some((mark, is_noisy(mark + step)? && is_noisy(mark + step - 0.25)?));
+    let marks = (0..4).map(|quarter| low + step * f64::from(quarter));
+    let (distance, _) = marks.map_while(is_lost).find(|mark| mark.1)?;
     let [value, inner] = [distance, distance - 1.0].map(|at| along(at).ok().map(|it| it.value));
     Some(Frontier { distance, value: value?, slope: value? - inner?, is_abrupt: false })
 }

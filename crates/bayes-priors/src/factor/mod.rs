@@ -104,12 +104,15 @@ impl<'m> Factor<'m> {
     /// Tells whether a factor in one coordinate plainly has no finite integral: a test that is far
     /// cheaper than the integral.
     pub fn fails_to_fall(&self) -> bool {
-        const NEAR: f64 = 6.0;
-        let stretch = if self.scales[0].is_some() { NEAR } else { 0.0 };
-        [-NEAR, NEAR].into_iter().any(|t| match (self.sample(&[t]), self.sample(&[2.0 * t])) {
-            (Ok(near), Ok(far)) => far.value + stretch > near.value - 0.1,
-            _ => false,
-        })
+        let stays_level = |t: f64| {
+            let stretch = if self.scales[0].is_some() { t.abs() } else { 0.0 };
+            let (near, far) = (self.sample(&[t]).ok()?, self.sample(&[2.0 * t]).ok()?);
+            Some(far.value + stretch > near.value - 0.1)
+        };
+        // A formula may lose its digits before the further pair.
+        [-6.0, 6.0]
+            .into_iter()
+            .any(|t| stays_level(t).or_else(|| stays_level(0.5 * t)) == Some(true))
     }
 
     pub fn centre(&self) -> &[f64] {
