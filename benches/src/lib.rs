@@ -6,10 +6,10 @@ mod stan;
 mod table;
 mod timing;
 
-pub use measure::time_to_target;
+pub use measure::{effective_draws, time_to_target};
 pub use peer::{Peer, bayes, output, python};
 pub use stan::Stan;
-pub use table::Table;
+pub use table::{Table, duration};
 pub use timing::{alternate, cpu_seconds, median, seconds};
 
 /// A suite's result. Its errors are only ever printed.

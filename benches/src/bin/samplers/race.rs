@@ -34,7 +34,7 @@ pub fn run(table: &Table) -> Outcome {
 fn race(job: &Job) -> Outcome<(String, [f64; 2])> {
     let truth = truth(job)?;
     let cost = |values: Array3<f64>, seconds: f64| -> Outcome<Cost> {
-        let (ess, counts) = score::effective_draws(&values, &truth)?;
+        let (ess, counts) = score::score(&values, &truth)?;
         let raw = 1000.0 * seconds / ess;
         Ok(Cost { raw, strict: if counts { raw } else { f64::INFINITY } })
     };
@@ -84,5 +84,5 @@ fn truth(job: &Job) -> Outcome<Vec<Moments>> {
         return Ok(exact.iter().map(|moments| moments.map(|moment| (moment, 0.0))).collect());
     }
     let values = sampler(job).seed(0).sample(8 * DRAWS)?.to_array();
-    Ok(values.axis_iter(Axis(2)).map(|values| score::moments(values.to_owned()).0).collect())
+    Ok(values.axis_iter(Axis(2)).map(|values| score::moments(values.to_owned())).collect())
 }
