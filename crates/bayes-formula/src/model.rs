@@ -61,7 +61,7 @@ impl Model for ModelFile {
         matches!(term.law, Law::Family(family) if family.location().is_some_and(|k| outputs.is_linear(k)))
     }
 
-    fn kinks(&self, term: usize, theta: &[f64], covariates: &[f64]) -> Vec<f64> {
+    fn landmarks(&self, term: usize, theta: &[f64], covariates: &[f64]) -> Vec<f64> {
         let program = &self.observations[term].landmarks;
         let places = program.tabulate(theta, &program.row(covariates.iter().copied()));
         places.into_iter().flatten().filter(|place| place.is_finite()).collect()

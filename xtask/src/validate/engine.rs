@@ -8,6 +8,7 @@ use bayes_core::{
     dist::Family,
     model::{self, Data, Design, Equations, Mass, Model, Outputs, Prior, Row, Term},
     random::stream,
+    sufficient::Moments,
 };
 use bayes_models::{Sampling, engine::Fit};
 use rayon::prelude::*;
@@ -25,6 +26,9 @@ pub fn run(checks: &mut Checks) -> Outcome {
         (30, 200, 60_000),
     ] {
         regression(checks, coefficients, rows, most)?;
+    }
+    for rows in [200, 5000] {
+        seeds(checks, rows)?;
     }
     let steps = |from: f64, to: f64, count: u32| {
         (0..count).map(move |i| from + (to - from) * f64::from(i) / f64::from(count - 1))
@@ -77,8 +81,8 @@ impl Prior for Counting {
     }
 }
 
-/// Holds the first coefficient to Student's law, and the evaluations to at `most`.
-fn regression(checks: &mut Checks, coefficients: usize, rows: usize, most: u32) -> Outcome {
+/// Returns data for [`Cosines`], and the exact posterior of the first coefficient.
+fn cosines(coefficients: usize, rows: usize) -> Outcome<(Data, Marginal)> {
     let (n, mut rng) = (rows as f64, stream(1, 0));
     let cosine =
         |k: usize, i: usize| (std::f64::consts::PI * k as f64 * (i as f64 + 0.5) / n).cos();
@@ -89,14 +93,40 @@ fn regression(checks: &mut Checks, coefficients: usize, rows: usize, most: u32) 
         squares -= (0..rows).map(|i| (y[i] - mean) * cosine(k, i)).sum::<f64>().powi(2) * 2.0 / n;
         data = data.column(format!("x{k}"), (0..rows).map(|i| cosine(k, i)).collect::<Vec<_>>());
     }
-    let prior = Counting::default();
-    let posterior = bayes_models::fit(&Cosines(coefficients), &prior, data)?;
     let freedom = n - coefficients as f64;
     let exact = Marginal::shared(Family::Student.distribution(&[
         freedom,
         mean,
         (squares / freedom / n).sqrt(),
     ])?);
+    Ok((data, exact))
+}
+
+/// Samples one posterior with a hundred seeds: on few rows from the density itself, and on many from
+/// its polynomial. The errors of the mean must be what the chains report, and the width unbiased.
+fn seeds(checks: &mut Checks, rows: usize) -> Outcome {
+    let (data, exact) = cosines(3, rows)?;
+    let (mean, sd) = exact.mean().zip(exact.sd()).ok_or("no moments")?;
+    let one = |seed: u64| {
+        let fit = Fit::new(&Cosines(3), &data).sampling(Sampling { seed, ..Sampling::default() });
+        let posterior = fit.posterior().ok()?;
+        let ours = posterior.marginal("b[1]").ok()?;
+        Some([(ours.mean()? - mean) / ours.convergence()?.mcse, ours.sd()? / sd])
+    };
+    let results: Vec<[f64; 2]> = (1..=100).into_par_iter().filter_map(one).collect();
+    let [scores, widths] = [0, 1].map(|k| results.iter().map(|it| it[k]).collect::<Moments>());
+    let what = |check: &str| format!("100 seeds, {rows} rows: {check}");
+    checks.near(&what("results"), 100.0, results.len() as f64, 0.0);
+    checks.near(&what("bias of the mean, in its errors"), 0.0, scores.mean(), 0.35);
+    checks.near(&what("scatter of the mean, in its errors"), 1.0, scores.sd(), 0.25);
+    checks.near(&what("width over the exact one"), 1.0, widths.mean(), 0.004);
+    Ok(())
+}
+
+/// Holds the first coefficient to Student's law, and the evaluations to at `most`.
+fn regression(checks: &mut Checks, coefficients: usize, rows: usize, most: u32) -> Outcome {
+    let ((data, exact), prior) = (cosines(coefficients, rows)?, Counting::default());
+    let posterior = bayes_models::fit(&Cosines(coefficients), &prior, data)?;
     let what = format!("{} parameters, {rows} rows", coefficients + 1);
     let ours = posterior.marginal("b[1]")?.cdf(exact.quantile(0.84));
     checks.near(

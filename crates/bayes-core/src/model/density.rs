@@ -55,7 +55,7 @@ pub trait Density: Send + Sync {
     }
 
     /// Returns the places of any kinks, jumps and narrow peaks: see
-    /// [`Model::kinks`](super::Model::kinks).
+    /// [`Model::landmarks`](super::Model::landmarks).
     fn landmarks(&self, _theta: &[f64]) -> Vec<f64> {
         Vec::new()
     }
@@ -81,7 +81,7 @@ impl<D: Density> Equations for D {
         }
     }
 
-    fn kinks_of(&self, _term: usize, theta: &[f64], _covariates: &[f64]) -> Vec<f64> {
+    fn landmarks_of(&self, _term: usize, theta: &[f64], _covariates: &[f64]) -> Vec<f64> {
         self.landmarks(theta)
     }
 }

@@ -63,8 +63,8 @@ pub trait Equations: Send + Sync {
     /// mark a long one `#[inline(always)]`.
     fn outputs<T: Real>(&self, term: usize, row: Row, theta: &[T]) -> Outputs<T>;
 
-    /// Serves [`Model::kinks`].
-    fn kinks_of(&self, _term: usize, _theta: &[f64], _covariates: &[f64]) -> Vec<f64> {
+    /// Serves [`Model::landmarks`].
+    fn landmarks_of(&self, _term: usize, _theta: &[f64], _covariates: &[f64]) -> Vec<f64> {
         Vec::new()
     }
 
@@ -241,8 +241,8 @@ impl<E: Equations> Model for E {
         });
     }
 
-    fn kinks(&self, term: usize, theta: &[f64], covariates: &[f64]) -> Vec<f64> {
-        self.kinks_of(term, theta, covariates)
+    fn landmarks(&self, term: usize, theta: &[f64], covariates: &[f64]) -> Vec<f64> {
+        self.landmarks_of(term, theta, covariates)
     }
 
     fn draw(

@@ -23,7 +23,7 @@ pub(super) struct Curve<'a> {
 impl<'a> Curve<'a> {
     pub fn new(site: Site<'a>, covariates: &'a [f64]) -> Result<Self, Error> {
         let Site { design, index, theta } = site;
-        let mut landmarks = design.model.kinks(index, theta, covariates);
+        let mut landmarks = design.model.landmarks(index, theta, covariates);
         landmarks.extend(if theta.len() <= MOST_LOCATIONS { theta } else { &[] });
         let supports = site.term().observed.iter().map(|(_, support)| *support).collect();
         let mut curve = Self { site, covariates, supports, landmarks };

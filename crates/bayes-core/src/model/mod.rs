@@ -109,7 +109,7 @@ pub trait Model: Send + Sync {
     /// Returns observed values at which a free density or an intensity has a kink, a jump or a
     /// narrow peak, given a row's `covariates`. Integration finds kinks and jumps by itself, more
     /// slowly, and looks for peaks at the value of each parameter.
-    fn kinks(&self, _term: usize, _theta: &[f64], _covariates: &[f64]) -> Vec<f64> {
+    fn landmarks(&self, _term: usize, _theta: &[f64], _covariates: &[f64]) -> Vec<f64> {
         Vec::new()
     }
 

@@ -310,3 +310,46 @@ fn many_dimensions_are_averaged_over_common_draws() {
     assert_information(&Triple, &[0.0], &[3.0], 0.02);
     assert_close(information(&Triple, &[5.0])[0], information(&Triple, &[0.0])[0], 1e-12);
 }
+
+equations!(
+    PowerLaw,
+    Space::new().positive("index"),
+    [Term::density("x", Support::between(2.0, f64::INFINITY))],
+    |_, row, theta| [(theta[0] + 1.0) * -row[0].ln()]
+);
+
+#[test]
+fn a_power_law_is_paretos_at_any_index() {
+    for index in [0.03, 0.2, 1.0, 2.5, 40.0] {
+        let likelihood = Likelihood::new(&PowerLaw, [3.0]).unwrap();
+        assert_close(
+            likelihood.ln(&[index]).unwrap(),
+            Family::Pareto.ln_pdf(3.0, &[2.0, index]),
+            1e-8,
+        );
+        assert_information(&PowerLaw, &[index], &[index.powi(-2)], 1e-5);
+    }
+    let logarithms = draws(&PowerLaw, &[0.5], 20_000)
+        .get("x")
+        .unwrap()
+        .iter()
+        .map(|x| (x / 2.0).ln())
+        .collect::<Vec<_>>();
+    assert_close(mean(&logarithms), 2.0, 4.0 / 20_000_f64.sqrt());
+}
+
+equations!(
+    Alternating,
+    Space::new().positive("scale"),
+    [Term::density("x", Support::COUNTS)],
+    |_, row, theta| [theta[0].recip() * -row[0] + (PI * row[0]).cos()]
+);
+
+#[test]
+fn terms_too_many_to_sum_and_too_rough_to_integrate_are_refused() {
+    let likelihood = Likelihood::new(&Alternating, [0.0]).unwrap();
+    let ratio = (-0.1_f64).exp();
+    let total = (1.0_f64.exp() + ratio / 1.0_f64.exp()) / (1.0 - ratio * ratio);
+    assert_close(likelihood.ln(&[10.0]).unwrap(), 1.0 - total.ln(), 1e-12);
+    assert!(matches!(likelihood.ln(&[2000.0]), Err(Error::Integral { .. })));
+}

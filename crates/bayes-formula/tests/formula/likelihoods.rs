@@ -91,7 +91,7 @@ fn kinks_and_peaks_are_made_known() {
         ("uniform_pdf(x, w, a) + laplace_pdf(x - 1, a, 1)", &[3.0, 4.0, 5.0]),
     ] {
         let model = model(&format!("parameters.a = {{}}\nobservations.x.density = '{density}'"));
-        let mut kinks = model.kinks(0, &[4.0], &vec![3.0; model.terms()[0].covariates.len()]);
+        let mut kinks = model.landmarks(0, &[4.0], &vec![3.0; model.terms()[0].covariates.len()]);
         kinks.sort_by(f64::total_cmp);
         kinks.dedup();
         assert_eq!(kinks, want, "{density}");

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use bayes_core::model::{Data, Likelihood, Model};
+use bayes_core::model::{Data, Design, Likelihood, Model};
 use bayes_formula::ModelFile;
 
 #[test]
@@ -44,4 +44,38 @@ fn condensed_rows_give_the_likelihood_and_gradient_of_them_all() {
     )
     .unwrap();
     assert!(!curved.is_linear(0));
+}
+
+#[test]
+fn information_by_blocks_is_the_sum_over_single_rows() {
+    let x: Vec<f64> = (0..9000).map(|i| f64::from(i).sin()).collect();
+    let laws = [
+        "student(4 + s, a + x, s)",
+        "cauchy(a*x, s*exp(x))",
+        "gamma(s, exp(a*x))",
+        "weibull(s + x^2, a)",
+        "poisson(exp(a + s*x))",
+        "poisson(s + a*x)",
+        "binomial(3 + 4*(x > 0), logistic(a + s*x))",
+        "bernoulli(a + x/s/9)",
+    ];
+    for law in laws {
+        let model =
+            crate::model(&format!("[parameters]\na = {{}}\ns = {{}}\n[observations]\ny = '{law}'"));
+        let information = |x: &[f64]| {
+            let design = Design::new(&model, Data::new().column("x", x)).unwrap();
+            design.information(&[0.4, 1.5]).unwrap().matrix()
+        };
+        let sum = x.chunks(3).map(information).reduce(|sum, more| sum + more).unwrap();
+        assert!((information(&x) - &sum).amax() < 1e-11 * sum.amax(), "{law}");
+    }
+}
+
+#[test]
+fn a_slope_near_zero_keeps_the_digits_of_its_normalisation() {
+    let model = crate::model(
+        "[parameters]\nk = {}\n[observations]\ny = 'normal(k/(1 - exp(-k)) + log(1 + k)/k, 1)'",
+    );
+    let ln = Likelihood::new(&model, [3.0]).unwrap().ln(&[1e-15]).unwrap();
+    crate::assert_near(ln, -0.5 * (1.0 + TAU.ln()), 1e-14);
 }

@@ -30,11 +30,13 @@ const RUNGS: [f64; 17] =
 /// A function of the free coordinates.
 pub(super) type Quantity<'a> = dyn Fn(&[f64]) -> f64 + 'a;
 
+/// Writes the free coordinates of a place on the line that the other values select, and returns the
+/// logarithm of the Jacobian.
+type Chart<'a> = dyn Fn(f64, &[f64], &mut [f64]) -> f64 + 'a;
+
 /// A family of lines that fills the space.
 struct Lines<'a> {
-    /// Writes the free coordinates of a place on the line that the other values select, and returns the
-    /// logarithm of the Jacobian.
-    chart: &'a dyn Fn(f64, &[f64], &mut [f64]) -> f64,
+    chart: &'a Chart<'a>,
     /// The ranges that those values map, and the modes among the quantity and them.
     ranges: Vec<Interval>,
     guides: Vec<Guide>,

@@ -198,8 +198,8 @@ impl<'a> Fit<'a> {
         Self { prior: Some(prior), ..self }
     }
 
-    /// Chooses the method. Default: [`Algorithm::Auto`].
-    pub fn method(mut self, algorithm: Algorithm) -> Self {
+    /// Chooses how to compute the posterior. Default: [`Algorithm::Auto`].
+    pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
         self.request.algorithm = algorithm;
         self
     }

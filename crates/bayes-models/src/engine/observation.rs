@@ -137,8 +137,8 @@ impl<'m, M: std::ops::Deref<Target = dyn Model + 'm> + Send + Sync> Model for Ob
         self.model.features(self.index, rows)
     }
 
-    fn kinks(&self, _: usize, theta: &[f64], covariates: &[f64]) -> Vec<f64> {
-        self.model.kinks(self.index, theta, covariates)
+    fn landmarks(&self, _: usize, theta: &[f64], covariates: &[f64]) -> Vec<f64> {
+        self.model.landmarks(self.index, theta, covariates)
     }
 
     fn draw(

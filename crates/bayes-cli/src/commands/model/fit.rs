@@ -66,7 +66,7 @@ impl Arguments {
         let loaded = Loaded::read(&run, &self.file, self.data.as_deref(), Observed::Required)?;
         let needs_far_tails =
             run.has_tests() || self.options.levels.level.iter().any(|level| level.tail() < 1e-9);
-        let mut fit = Fit::shared(loaded.model.clone(), &loaded.data).method(self.method);
+        let mut fit = Fit::shared(loaded.model.clone(), &loaded.data).algorithm(self.method);
         if needs_far_tails {
             fit = fit.far_tails(true);
         }

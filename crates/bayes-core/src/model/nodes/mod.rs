@@ -44,7 +44,7 @@ enum Source {
     Panels,
     /// Panels in another variable.
     Stretched(Stretch),
-    Table(Tabulated),
+    Table(Box<Tabulated>),
     /// Whole numbers, and a rule for each range in which they were not summed one by one.
     Terms(Vec<(Interval, Rule)>),
 }
@@ -145,7 +145,7 @@ impl Rule {
             weights,
             ln_total: table.ln_integral(),
             error: 0.0,
-            source: Source::Table(table),
+            source: Source::Table(table.into()),
         }
     }
 

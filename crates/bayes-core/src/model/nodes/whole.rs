@@ -32,6 +32,17 @@ pub(super) fn sum(range: Interval, landmarks: &[f64], ln_f: &mut Line) -> Result
         return Err(Error::Diverges { towards: points[pole] });
     }
 
+    let edges = [
+        (hull.low < window.low, heights.first_chunk()),
+        (hull.high > window.high, heights.last_chunk()),
+    ];
+    if edges
+        .into_iter()
+        .any(|(is_cut, edge)| is_cut && edge.is_some_and(|edge| is_rough(edge, top)))
+    {
+        let what = "the sum, whose terms are too rough to integrate,".into();
+        return Err(Error::NoConvergence { what, limit: points.len() });
+    }
     let mut tails = Vec::new();
     for (low, high) in [(hull.low, window.low - 1.0), (window.high + 1.0, hull.high)] {
         let rest = Interval::new(low - 0.5, high + 0.5).intersect(range);
@@ -47,6 +58,13 @@ pub(super) fn sum(range: Interval, landmarks: &[f64], ln_f: &mut Line) -> Result
         source: Source::Terms(tails),
         ..Rule::from_ln_weights(points, heights).ok_or(vanishes(range))?
     })
+}
+
+/// Tells whether terms that matter jump about, as they do if they alternate or have lost their digits.
+fn is_rough(heights: &[f64; 16], top: f64) -> bool {
+    let jumps =
+        heights.windows(3).filter(|near| !((near[0] - 2.0 * near[1] + near[2]).abs() < 1e-4));
+    highest(heights) > top - 30.0 && jumps.count() > 4
 }
 
 fn zoom(range: Interval, landmarks: &[f64], ln_f: &mut Line) -> Option<locate::Found> {

@@ -205,3 +205,35 @@ fn joint_draws_keep_a_narrow_correlation() {
         draws.rows().into_iter().map(|draw| draw[0] + 1000.0 * draw[1]).collect();
     assert!((mean_and_squares(&middle).1 / 40_000.0 - 0.5).abs() < 0.012);
 }
+
+#[test]
+fn a_radius_around_the_mode_has_rayleighs_law() {
+    let model =
+        model!(Space::new().real("a").real("b"), normal_term().given(["x"]), |row, theta| [
+            theta[0] * row[1] + theta[1] * (1.0 - row[1]),
+            T::from(1.0)
+        ]);
+    let data = Data::new().column("x", [0.0, 1.0]).column("y", [0.0, 0.0]);
+    let fit = Fit::new(&model, data).derived("radius", |theta| theta[0].hypot(theta[1]));
+    let exact = law(Family::Weibull, &[2.0, std::f64::consts::SQRT_2]);
+    assert_same(fit.posterior().unwrap().marginal("radius").unwrap(), &exact);
+}
+
+#[test]
+fn rounding_in_a_normalisation_does_not_make_a_slope_improper() {
+    // The factor k/(1 − e⁻ᵏ) loses its digits as k goes to zero; the careful form does not.
+    fn ln_intensity<T: Real>(x: f64, theta: &[T], is_careful: bool) -> T {
+        let (n, k) = (theta[0], theta[1]);
+        let share = if is_careful { -(-k).exp_m1() } else { -(-k).exp() + 1.0 };
+        (n * k / share).ln() - k * x
+    }
+    const SPACE: fn() -> Space = || Space::new().positive("n").positive("k");
+    const TERM: fn() -> Term =
+        || Term::intensity("x", bayes_core::model::Support::between(0.0, 1.0));
+    let rough = model!(SPACE(), TERM(), |row, theta| [ln_intensity(row[0], theta, false)]);
+    let careful = model!(SPACE(), TERM(), |row, theta| [ln_intensity(row[0], theta, true)]);
+    let x = sample(Family::Beta, &[1.0, 1.3], 60);
+    let [rough, careful] =
+        [&rough as &dyn Model, &careful].map(|model| Fit::new(model, &x).posterior().unwrap());
+    assert_same(rough.marginal("k").unwrap(), careful.marginal("k").unwrap());
+}

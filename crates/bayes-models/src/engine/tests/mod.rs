@@ -1,6 +1,7 @@
 //! The engine against posteriors that are known in closed form.
 
 mod integration;
+mod many_rows;
 mod options;
 mod propriety;
 
@@ -8,7 +9,7 @@ use bayes_core::{
     Marginal, Posterior, Space,
     autodiff::Real,
     dist::Family,
-    model::{Data, Equations, Model, Outputs, Row, Stated, StatedPrior, Term},
+    model::{Data, Model, Stated, StatedPrior, Term},
     random::stream,
 };
 
@@ -18,21 +19,7 @@ use crate::Error;
 /// Makes a model of one term.
 macro_rules! model {
     ($space:expr, $term:expr, |$row:pat_param, $theta:ident| $outputs:expr) => {{
-        struct Anonymous;
-
-        impl Equations for Anonymous {
-            fn unknowns(&self) -> Space {
-                $space
-            }
-
-            fn observations(&self) -> Vec<Term> {
-                vec![$term]
-            }
-
-            fn outputs<T: Real>(&self, _: usize, $row: Row, $theta: &[T]) -> Outputs<T> {
-                $outputs.into()
-            }
-        }
+        bayes_core::equations!(Anonymous, $space, [$term], |_, $row, $theta| $outputs);
         Anonymous
     }};
 }

@@ -17,7 +17,7 @@ fn both_samplers_agree_with_the_closed_form_and_deny_its_missing_moments() {
     let (prior, (mean, squares)) = (power_prior(&model, &[("sd", -1.0)]), mean_and_squares(&data));
     let exact = law(Family::Student, &[11.0, mean, (squares / 132.0).sqrt()]);
     for algorithm in [Algorithm::Nuts, Algorithm::Metropolis] {
-        let fit = Fit::new(&model, &data).prior(&prior).method(algorithm).sampling(brief());
+        let fit = Fit::new(&model, &data).prior(&prior).algorithm(algorithm).sampling(brief());
         let posterior = fit
             .derived("inverse", move |theta| 1.0 / (theta[0] - mean - 1e-4))
             .derived("sixth", |theta| theta[1].powi(6))
@@ -55,9 +55,13 @@ fn the_anchored_prior_of_a_signal_over_a_background_is_found() {
     assert!(
         (anchor("signal") - 6.920).abs() < 2e-3 && (anchor("background") - 12.064).abs() < 2e-3
     );
-    for (counts, limit) in
-        [([9.0, 12.0], 12.126), ([0.0, 0.0], 2.189), ([2.0, 50.0], 3.415), ([200.0, 100.0], 199.56)]
-    {
+    for (counts, limit) in [
+        ([9.0, 12.0], 12.126),
+        ([0.0, 0.0], 2.189),
+        ([0.0, 20.0], 2.800),
+        ([2.0, 50.0], 3.415),
+        ([200.0, 100.0], 199.56),
+    ] {
         let ours = fit(counts).marginal("signal").unwrap().upper_limit(Level::new(0.95).unwrap());
         assert!((ours / limit - 1.0).abs() < 4e-4, "{counts:?}: {ours}");
     }
@@ -119,7 +123,7 @@ fn a_run_resumes_from_its_own_checkpoint_and_from_no_other() {
     let (prior, path) = (power_prior(&model, &[("sd", -1.0)]), folder.path().join("run.json"));
     let data = sample(Family::Normal, &[0.0, 1.0], 30);
     let fit = |data: &[f64], sampling: Sampling| {
-        Fit::new(&model, data).prior(&prior).method(Algorithm::Nuts).sampling(sampling)
+        Fit::new(&model, data).prior(&prior).algorithm(Algorithm::Nuts).sampling(sampling)
     };
     let kill = |progress: bayes_mcmc::Progress| {
         assert!(progress.warming_up || progress.draws < 900, "killed")
