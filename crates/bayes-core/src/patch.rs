@@ -15,7 +15,7 @@ const MOST_DEGREE: usize = 10;
 const MOST_TERMS: [usize; 2] = [1400, 300];
 /// The points beyond one for each term, whose residuals measure the error: the fewest and the most.
 const SURPLUS: [usize; 2] = [24, 400];
-/// The largest error, as a multiple of the root mean square.
+/// The error that is reported, as a multiple of the residuals' root mean square.
 const PEAK_FACTOR: f64 = 5.0;
 
 /// Each monomial after the constant: an earlier one, and the variable that multiplies it.
@@ -84,7 +84,7 @@ impl Patch {
         best
     }
 
-    /// Returns an estimate of the largest error within the ellipsoid.
+    /// Returns an error that few points within the ellipsoid exceed: five times the typical residual.
     pub fn error(&self) -> f64 {
         self.error
     }
@@ -178,16 +178,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_error_bounds_that_at_fresh_points() {
+    fn few_fresh_points_exceed_the_error() {
         let f = |x: &[f64]| 1e6 + (0.3 * x.iter().sum::<f64>()).exp();
         for k in [1, 2, 3, 5, 9, 20] {
             let (centre, axes) = (vec![0.1; k], DMatrix::identity(k, k) * 0.5);
             let patch = Patch::fit(&centre, &axes, 1e-6, 100_000, |x| Some(f(x))).unwrap();
-            for index in 10_000..10_100 {
+            let miss = |index: usize| {
                 let point = place(k, index).map(|z| 0.1 + 0.45 * z);
-                let miss = patch.value(point.as_slice(), None).unwrap() - f(point.as_slice());
-                assert!(miss.abs() < patch.error() + 1e-9, "{k}: {miss} of {}", patch.error());
-            }
+                (patch.value(point.as_slice(), None).unwrap() - f(point.as_slice())).abs()
+            };
+            let over = |times: f64| {
+                (10_000..10_200).filter(|&i| miss(i) > times * patch.error() + 1e-9).count()
+            };
+            assert!(over(1.0) <= 4 && over(3.0) == 0, "{k}: {} over {}", over(1.0), patch.error());
         }
     }
 

@@ -50,7 +50,9 @@ impl<'a> Density<'a> {
     /// `value` at `x`. For a normal peak that is the conditional standard deviation.
     pub fn width(&mut self, x: &[f64], value: f64, direction: &[f64]) -> f64 {
         let (mut width, mut usable, mut moved) = (1.0, 0.0, x.to_vec());
-        for _ in 0..30 {
+        // Steps at full stride are not counted, since a scale may be anywhere among the doubles.
+        let (mut tries, mut last) = (0, 1.0);
+        while tries < 30 && (1e-150..1e150).contains(&width) {
             let changes = [-width, width].map(|reach| {
                 crate::vector::zip_into(&mut moved, x, direction, |x, d| x + reach * d);
                 (self.at(&moved, None) - value).abs()
@@ -63,7 +65,8 @@ impl<'a> Density<'a> {
             if (0.7..1.5).contains(&factor) {
                 return width * factor;
             }
-            width *= factor;
+            tries += u32::from(factor != last || !(factor <= 0.1 || factor == 5.0));
+            (width, last) = (width * factor, factor);
         }
         if usable > 0.0 { usable } else { width }
     }

@@ -11,7 +11,7 @@ use bayes_core::{
 };
 
 use crate::{
-    Error, Estimate, Expectation, Kind,
+    Error, Estimate, Expectation, Kind, Route,
     factor::Factor,
     formula,
     geometry::{Geometry, with_differences},
@@ -22,69 +22,13 @@ use crate::{
 /// A parameter that has rounded to its limit is taken to be this far out, beyond every double.
 const FURTHEST: f64 = 750.0;
 
-/// The way by which a prior was reached.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Route {
-    /// Every parameter has a stated prior.
-    Stated,
-    /// The others are flat.
-    Flat,
-    /// √det F.
-    Fisher,
-    /// The ordered reference prior, whose conditional informations factorise.
-    Factorised,
-    /// The same formula where they do not: an approximation that depends on the anchor.
-    Anchored,
-    /// The reference prior by simulation, for a parameter that is not regular.
-    Numeric,
-    /// The same, with the other parameters held at the anchor.
-    AnchoredNumeric,
-    /// A matching prior, by integrating along the characteristics of its equation.
-    Characteristics,
-    /// The same, starting from an anchored reference prior.
-    AnchoredMatching,
-}
-
-impl Route {
-    fn citation(self) -> Option<&'static str> {
-        Some(match self {
-            Self::Stated | Self::Flat => return None,
-            Self::Fisher => "Jeffreys (1946)",
-            Self::Factorised | Self::Anchored => "Berger and Bernardo (1992)",
-            Self::Numeric | Self::AnchoredNumeric => "Berger, Bernardo and Sun (2009)",
-            Self::Characteristics | Self::AnchoredMatching => "Datta and Ghosh (1995)",
-        })
-    }
-
-    pub(crate) fn is_anchored(self) -> bool {
-        matches!(self, Self::Anchored | Self::AnchoredNumeric | Self::AnchoredMatching)
-    }
-}
-
-impl fmt::Display for Route {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Stated => "stated",
-            Self::Flat => "flat",
-            Self::Fisher => "fisher",
-            Self::Factorised => "factorised",
-            Self::Anchored => "anchored",
-            Self::Numeric => "numeric",
-            Self::AnchoredNumeric => "anchored-numeric",
-            Self::Characteristics => "characteristics",
-            Self::AnchoredMatching => "anchored-matching",
-        })
-    }
-}
-
 /// A prior derived from a model, times any stated priors and any tilt.
 ///
-/// As a [`Prior`] it tabulates itself where it is used: to about 1e-8 in each factor of one
-/// parameter, and about the anchor in a factor of several. Where the information overflows, far out,
-/// it continues along a straight line in unconstrained coordinates. Values do not depend on the
-/// order in which they are asked for. A prior that joins several parameters counts as improper until
-/// it has been [`normalised`](Self::normalised).
+/// As a [`Prior`] it tabulates itself where it is used: each factor of one parameter to about 1e-8, or
+/// to 1e-4 in a model of more than three, and a factor of several by a polynomial about the anchor.
+/// Where the information overflows or loses its digits, far out, it continues along a straight line in
+/// unconstrained coordinates. Values do not depend on the order in which they are asked for. A prior
+/// that joins several parameters counts as improper until it has been [`normalised`](Self::normalised).
 pub struct Derived<'m> {
     kind: Kind,
     route: Route,

@@ -22,7 +22,7 @@ mod tilt;
 
 use bayes_core::model::{Data, Design, Model};
 
-pub use derived::{Derived, Route};
+pub use derived::Derived;
 pub use error::Error;
 pub use estimate::Estimate;
 pub use kind::Kind;
@@ -30,6 +30,7 @@ pub use large_sample::{data_translated, normal_approximation};
 pub use numeric::Numeric;
 pub use recipe::Recipe;
 pub use reparametrise::{Map, Reparametrised};
+pub use routes::Route;
 pub use tilt::Expectation;
 
 /// Returns the reference prior of a model without covariates, for its parameters in their order of

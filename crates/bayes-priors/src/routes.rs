@@ -1,16 +1,72 @@
 //! The choice of a route from a model to its prior.
 
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
 use bayes_core::model::{self, StatedPrior};
 use nalgebra::DMatrix;
 
 use crate::{
-    Error, Estimate, Kind, Numeric, Route,
+    Error, Estimate, Kind, Numeric,
     factor::{Exact, Factor},
     geometry::{self, Geometry},
     matching,
 };
+
+/// The way by which a prior was reached.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Route {
+    /// Every parameter has a stated prior.
+    Stated,
+    /// The others are flat.
+    Flat,
+    /// √det F.
+    Fisher,
+    /// The ordered reference prior, whose conditional informations factorise.
+    Factorised,
+    /// The same formula where they do not: an approximation that depends on the anchor.
+    Anchored,
+    /// The reference prior by simulation, for a parameter that is not regular.
+    Numeric,
+    /// The same, with the other parameters held at the anchor.
+    AnchoredNumeric,
+    /// A matching prior, by integrating along the characteristics of its equation.
+    Characteristics,
+    /// The same, starting from an anchored reference prior.
+    AnchoredMatching,
+}
+
+impl Route {
+    pub(crate) fn citation(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Stated | Self::Flat => return None,
+            Self::Fisher => "Jeffreys (1946)",
+            Self::Factorised | Self::Anchored => "Berger and Bernardo (1992)",
+            Self::Numeric | Self::AnchoredNumeric => "Berger, Bernardo and Sun (2009)",
+            Self::Characteristics | Self::AnchoredMatching => "Datta and Ghosh (1995)",
+        })
+    }
+
+    pub(crate) fn is_anchored(self) -> bool {
+        matches!(self, Self::Anchored | Self::AnchoredNumeric | Self::AnchoredMatching)
+    }
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Stated => "stated",
+            Self::Flat => "flat",
+            Self::Fisher => "fisher",
+            Self::Factorised => "factorised",
+            Self::Anchored => "anchored",
+            Self::Numeric => "numeric",
+            Self::AnchoredNumeric => "anchored-numeric",
+            Self::Characteristics => "characteristics",
+            Self::AnchoredMatching => "anchored-matching",
+        })
+    }
+}
 
 /// What every route starts from.
 pub(crate) struct Problem<'a, 'm> {

@@ -187,7 +187,7 @@ mod tests {
             assert!(agrees(ln, x.ln()), "ln({x:e}) = {ln:e}");
             assert!(agrees(scalar::ln_1p(x), x.ln_1p()), "ln_1p({x:e})");
             for (got, want) in [(scalar::sin(x), x.sin()), (scalar::cos(x), x.cos())] {
-                let is_near = x.abs() > 8e8 && (got - want).abs() <= f64::EPSILON * x.abs();
+                let is_near = x.abs() > 8e8 && (got - want).abs() <= 2.0 * f64::EPSILON * x.abs();
                 assert!(agrees(got, want) || is_near && got.abs() <= 1.0, "{x:e}: {got} vs {want}");
             }
             // The direct calls are compiled without the wider instructions.

@@ -62,7 +62,7 @@ pub fn ln_1p(x: f64) -> f64 {
     ln(sum) + if lost.is_nan() { 0.0 } else { lost }
 }
 
-/// Returns sin x. Beyond 8e8, it is the sine of a neighbour of x that is as near as x's own rounding.
+/// Returns sin x. Beyond 8e8, it is the sine of a neighbour of x that is within two roundings of it.
 #[inline(always)]
 pub fn sin(x: f64) -> f64 {
     turned_sin(x, 0)

@@ -8,8 +8,9 @@ use bayes_priors::{Derived, Recipe};
 
 use super::{
     climb::Climber,
-    modes::{Mode, Search},
+    mode::Mode,
     pilot,
+    search::Search,
     target::{Target, box_of},
 };
 use crate::Error;

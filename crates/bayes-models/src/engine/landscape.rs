@@ -6,8 +6,9 @@ use rayon::prelude::*;
 
 use super::{
     climb::Climber,
-    modes::{Mode, Search, THOROUGH},
+    mode::Mode,
     ridge::{Fate, LN_EXCUSED, Ridge, Stop},
+    search::{Search, THOROUGH},
     target::{Surface, Target, Vector},
 };
 use crate::Error;

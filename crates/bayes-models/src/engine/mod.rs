@@ -3,6 +3,7 @@
 //! The engine finds the modes from nothing, checks that the posterior is proper and which moments
 //! exist, then integrates one or two parameters (three where that is cheap) and samples more.
 
+mod algorithm;
 pub(crate) mod anchor;
 mod checkpoint;
 mod climb;
@@ -11,7 +12,7 @@ mod derived;
 pub(crate) mod integrate;
 pub(crate) mod landscape;
 mod level_set;
-pub(crate) mod modes;
+pub(crate) mod mode;
 mod moments;
 mod nested;
 mod observation;
@@ -20,6 +21,7 @@ mod predict;
 mod prior_curve;
 mod ridge;
 pub(crate) mod sample;
+mod search;
 mod slice;
 mod solution;
 mod stand_in;
@@ -27,7 +29,7 @@ mod starts;
 mod surrogate;
 pub(crate) mod target;
 
-use std::{path::Path, str::FromStr, sync::Arc};
+use std::{path::Path, sync::Arc};
 
 use bayes_core::{
     Detail, Posterior, Space,
@@ -37,8 +39,9 @@ use bayes_core::{
 use bayes_priors::{Kind, Recipe};
 
 use crate::{Error, Sampling};
+pub use algorithm::Algorithm;
 use anchor::Derivation;
-use modes::Mode;
+use mode::Mode;
 use observation::{Observation, main_term};
 use solution::{Problem, Request};
 use target::{Target, complete};
@@ -82,38 +85,6 @@ pub fn fit(
     data: impl Into<Data>,
 ) -> Result<Posterior, Error> {
     Fit::new(model, data).prior(prior).posterior()
-}
-
-/// How a posterior is computed.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Algorithm {
-    /// Quadrature for one or two parameters, and for three on few data; beyond that, the sampler that
-    /// does best in warm-up.
-    #[default]
-    Auto,
-    /// Adaptive quadrature, for up to three parameters.
-    Quadrature,
-    /// The No-U-Turn sampler.
-    Nuts,
-    /// Random-walk Metropolis, which needs no smoothness.
-    Metropolis,
-}
-
-impl FromStr for Algorithm {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        match text.trim().to_lowercase().as_str() {
-            "auto" => Ok(Self::Auto),
-            "quadrature" => Ok(Self::Quadrature),
-            "nuts" => Ok(Self::Nuts),
-            "metropolis" => Ok(Self::Metropolis),
-            _ => Err(Error::Input(format!(
-                "there is no method `{text}`; choose from auto, quadrature, nuts, metropolis"
-            ))),
-        }
-    }
 }
 
 #[derive(Clone)]

@@ -5,10 +5,7 @@ use bayes_core::{
     model::{Likelihood, Prior},
 };
 
-use super::{
-    modes::{Mode, Search},
-    target::Target,
-};
+use super::{mode::Mode, search::Search, target::Target};
 
 /// The cost, in rows, at which a pilot aims, and its fewest rows for each parameter.
 const COST: usize = 4096;

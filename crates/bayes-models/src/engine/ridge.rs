@@ -9,7 +9,7 @@ use nalgebra::DMatrix;
 
 use super::{
     climb::{Climber, Effort},
-    modes::{Mode, is_resolved},
+    mode::{Mode, is_resolved},
     target::{Surface, Vector},
 };
 

@@ -6,7 +6,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::{
-    modes::Mode,
+    mode::Mode,
     target::{Surface, Target, Vector},
 };
 

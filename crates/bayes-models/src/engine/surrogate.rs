@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 
 use nalgebra::{DMatrix, Matrix2, Vector2};
 
-use super::{modes::Mode, target::Surface};
+use super::{mode::Mode, target::Surface};
 
 const DEGREES: [usize; 3] = [8, 16, 32];
 const TOLERANCE: f64 = 1e-6;

@@ -6,7 +6,7 @@ use bayes_core::{
 };
 use nalgebra::DVector;
 
-use super::{modes::Mode, starts::Landmarks};
+use super::{mode::Mode, starts::Landmarks};
 use crate::Error;
 
 /// How many places of failure a surface remembers.

@@ -6,7 +6,7 @@ use super::{
     Estimate, TARGET_ERROR,
     proposal::{Proposal, Trial, moments},
 };
-use crate::engine::{modes::Mode, target::Target};
+use crate::engine::{mode::Mode, target::Target};
 
 /// The degrees of freedom of the proposal, whose tails must be heavier than the posterior's.
 const DF: f64 = 7.0;

@@ -20,7 +20,7 @@ use crate::{
         anchor::Derivation,
         integrate::{Integral, Reach},
         landscape::Landscape,
-        modes::Mode,
+        mode::Mode,
         sample::sampler,
         target::Target,
     },

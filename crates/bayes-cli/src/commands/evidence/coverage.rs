@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use bayes_core::{Interval, Level, model::Design};
+use bayes_core::{Level, model::Design};
 use bayes_models::{
     PriorChoice,
     coverage::{Coverage, Rates, Shard, Simulation, Study},
@@ -134,8 +134,10 @@ fn describe(coverage: &Coverage) -> Outcome<Document> {
         "upper",
         "error",
         "expected limit",
-        "1σ band",
-        "2σ band",
+        "1σ low",
+        "1σ high",
+        "2σ low",
+        "2σ high",
     ]);
     let mut chart = Chart::new("Coverage of the central intervals", "level", "coverage")
         .with("nominal", Mark::Guide(vec![[0.5, 0.5], [1.0, 1.0]]));
@@ -146,18 +148,14 @@ fn describe(coverage: &Coverage) -> Outcome<Document> {
                 Cell::number(share, format!("{}%", digits::rounded(100.0 * share, 1e3 * error)))
             };
             let show = |x: f64| digits::rounded(x, limit.two_sigma.width() / 4.0);
-            let band =
-                |band: Interval| Cell::from(format!("[{}, {}]", show(band.low), show(band.high)));
             let first = [
                 name.as_str().into(),
                 Cell::number(*truth, truth.to_string()),
                 Cell::number(level, Level::new(level)?.to_string()),
             ];
-            let last = [
-                Cell::number(limit.median, show(limit.median)),
-                band(limit.one_sigma),
-                band(limit.two_sigma),
-            ];
+            let (one, two) = (limit.one_sigma, limit.two_sigma);
+            let last = [limit.median, one.low, one.high, two.low, two.high]
+                .map(|x| Cell::number(x, show(x)));
             sheet.push(
                 first
                     .into_iter()
