@@ -30,6 +30,12 @@ fn scales_far_from_one_are_found_from_default_starts() {
 }
 
 #[test]
+fn a_start_tells_scales_anywhere_among_the_doubles() {
+    let parts = [(3e39, 1e38), (0.0, 1e-70), (1.0, 1.0)];
+    assert_moments(&Sampler::new(normals(&parts)).start(&[3e39, 0.0, 1.0]).run().unwrap(), &parts);
+}
+
+#[test]
 fn a_start_may_have_no_gradient_or_no_density() {
     let parts = [(0.0, 1e-4), (0.0, 300.0)];
     assert_moments(&Sampler::new(normals(&parts)).start(&[0.0, 0.0]).run().unwrap(), &parts);
