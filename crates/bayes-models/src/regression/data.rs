@@ -2,13 +2,9 @@
 
 use std::{slice::ChunksExact, sync::Arc};
 
-use bayes_core::{Interval, require};
+use bayes_core::{Interval, require, sufficient::Triangle};
 
-use super::{
-    Errors, Form,
-    basis::Basis,
-    triangle::{BLOCK, Triangle},
-};
+use super::{Errors, Form, basis::Basis, least_squares::LeastSquares};
 use crate::Error;
 
 /// So many rows are kept even where the fit does not need them.
@@ -21,7 +17,7 @@ pub(super) struct Data {
     /// Over the ranges of the rows so far; it widens with them.
     pub basis: Basis,
     /// Of the rows in that basis, each weighted by `first_error` over its own error.
-    pub triangle: Triangle,
+    triangle: Triangle,
     /// The error of the first y, or zero if there are none.
     pub first_error: f64,
     total_weight: f64,
@@ -40,7 +36,7 @@ impl Data {
         Self {
             count: 0,
             basis: Basis::new(&form, &vec![Interval::new(0.0, 0.0); variables], 0.0),
-            triangle: Triangle::new(form.size()),
+            triangle: Triangle::new(form.size() + 1),
             first_error: 0.0,
             total_weight: 0.0,
             errors: Interval::new(f64::INFINITY, 0.0),
@@ -73,7 +69,7 @@ impl Data {
         }
         self.count += 1;
         self.pending.extend_from_slice(row);
-        if self.count.is_multiple_of(BLOCK) {
+        if self.count.is_multiple_of(Triangle::BLOCK) {
             self.flush();
         }
         Ok(())
@@ -86,7 +82,7 @@ impl Data {
         }
         let wider = Basis::new(&self.form, &self.ranges, self.first_error);
         if wider != self.basis {
-            self.triangle.change_columns(&self.basis.change_to(&wider));
+            self.triangle = Triangle::of(self.triangle.matrix() * self.basis.change_to(&wider));
             self.basis = wider;
         }
         let (first_error, at) = (self.first_error, self.ranges.len());
@@ -104,6 +100,10 @@ impl Data {
             self.kept = Arc::default();
         }
         self.pending.clear();
+    }
+
+    pub fn least_squares(&self) -> LeastSquares {
+        LeastSquares::new(&self.triangle)
     }
 
     pub fn rows(&self) -> ChunksExact<'_, f64> {
@@ -128,11 +128,11 @@ impl Data {
 
     /// χ² of the best fit, given the errors of y alone.
     pub fn chi_squared(&self) -> f64 {
-        (self.triangle.residual() / self.row_sd()).powi(2)
+        (self.least_squares().residual() / self.row_sd()).powi(2)
     }
 
     fn explains(&self, column: usize) -> bool {
-        self.triangle.explains(column, &self.basis.grains(), self.count, self.total_weight)
+        self.least_squares().explains(column, &self.basis.grains(), self.count, self.total_weight)
     }
 
     pub fn fits_exactly(&self) -> bool {
@@ -146,7 +146,7 @@ impl Data {
                 "the errors of y differ by too many orders of magnitude to be combined".into(),
             )
         };
-        if !self.triangle.is_finite() {
+        if !self.least_squares().is_finite() {
             return Err(too_unequal());
         }
         let columns = usize::from(self.form.intercept)..;

@@ -32,10 +32,10 @@ pub(super) fn unknown_sd(
         return Err(Error::Improper(cause.into()));
     }
     let freedom = (data.count - size + power - 1) as f64;
-    let (triangle, unit) = (data.triangle.clone(), data.basis.y.unit);
-    let (best, residual) = (triangle.coefficients(), triangle.residual());
+    let (fit, unit) = (data.least_squares(), data.basis.y.unit);
+    let (best, residual) = (fit.coefficients(), fit.residual());
     let marginal = |readout: &Readout| -> Result<Marginal, Error> {
-        let factor = triangle.sd_of(&readout.weights).hypot(f64::from(readout.scatters));
+        let factor = fit.sd_of(&readout.weights).hypot(f64::from(readout.scatters));
         let scale = readout.unit * (factor * residual / freedom.sqrt());
         Ok(Student::new(
             freedom,
@@ -50,7 +50,7 @@ pub(super) fn unknown_sd(
     let empty = Posterior::new(Method::Exact, PriorLabel::improper(prior.name(), formula));
     Ok(Solution::new(empty, data, readouts, marginals, Some(("sd", sd.into())), move |rng| {
         let sd = residual / chi_squared.draw(rng).sqrt();
-        Curve::new(triangle.draw(sd, rng), sd)
+        Curve::new(fit.draw(sd, rng), sd)
     }))
 }
 
@@ -65,8 +65,8 @@ pub(super) fn known_errors(
     }
     data.form.require_rows(data.count, data.form.size(), "")?;
     data.require_full_rank()?;
-    let (triangle, sd) = (data.triangle.clone(), data.row_sd());
-    let best = triangle.coefficients();
+    let (fit, sd) = (data.least_squares(), data.row_sd());
+    let best = fit.coefficients();
     let marginal = |readout: &Readout| -> Result<Marginal, Error> {
         if readout.weights.iter().all(|&weight| weight == 0.0) {
             return Err(Error::Input(
@@ -74,11 +74,11 @@ pub(super) fn known_errors(
             ));
         }
         let mean = readout.origin + readout.unit * readout.weights.dot(&best);
-        Ok(Normal::new(mean, readout.unit * (sd * triangle.sd_of(&readout.weights)))?.into())
+        Ok(Normal::new(mean, readout.unit * (sd * fit.sd_of(&readout.weights)))?.into())
     };
     let marginals = readouts.iter().map(marginal).collect::<Result<_, _>>()?;
     let empty = Posterior::new(Method::Exact, PriorLabel::improper(prior.name(), "1"));
     Ok(Solution::new(empty, data, readouts, marginals, None, move |rng| {
-        Curve::new(triangle.draw(sd, rng), 0.0)
+        Curve::new(fit.draw(sd, rng), 0.0)
     }))
 }

@@ -5,10 +5,10 @@ mod data;
 mod exact;
 mod fitted;
 mod form;
+mod least_squares;
 mod line;
 mod population;
 mod scatter;
-mod triangle;
 
 use std::sync::Arc;
 

@@ -5,6 +5,7 @@ use bayes_core::{
     Affine, Interval, Marginal, Method, Posterior, PriorLabel, Univariate,
     quadrature::{Quadrature, Tabulated},
     simd,
+    sufficient::Triangle,
 };
 use nalgebra::{DMatrix, Vector2};
 use rayon::prelude::*;
@@ -13,7 +14,7 @@ use super::{
     basis::Readout,
     data::Data,
     fitted::{Curve, Solution},
-    triangle::{BLOCK, Triangle},
+    least_squares::LeastSquares,
 };
 use crate::{Error, PriorChoice, numerics::Interpolant};
 
@@ -64,13 +65,13 @@ struct Model {
 impl Model {
     fn new(data: &Data, flat: bool) -> Self {
         let block = |start: usize| {
-            let (rows, mut columns) = (data.rows().skip(start).take(BLOCK), Vec::new());
+            let (rows, mut columns) = (data.rows().skip(start).take(Triangle::BLOCK), Vec::new());
             data.basis.fill(rows.clone(), |_| 1.0, &mut columns);
             (columns, rows.map(|row| data.errors(row)[0]).collect())
         };
         let least_error = data.rows().map(|row| data.errors(row)[0]).fold(f64::INFINITY, f64::min);
         Self {
-            blocks: (0..data.count).step_by(BLOCK).map(block).collect(),
+            blocks: (0..data.count).step_by(Triangle::BLOCK).map(block).collect(),
             size: data.form.size(),
             least_error,
             flat,
@@ -84,18 +85,18 @@ impl Model {
     }
 
     /// The fit at one value of the scatter.
-    fn given(&self, scatter: f64) -> Triangle {
-        Triangle(self.fits.at((scatter / self.least_error).asinh(), |u| {
+    fn given(&self, scatter: f64) -> LeastSquares {
+        LeastSquares(self.fits.at((scatter / self.least_error).asinh(), |u| {
             self.exactly(self.least_error * u.sinh()).0.0
         }))
     }
 
     /// The same from the rows, with the logarithm of the scatter's posterior up to a constant.
-    fn exactly(&self, scatter: f64) -> (Triangle, f64) {
+    fn exactly(&self, scatter: f64) -> (LeastSquares, f64) {
         let row_sd = self.row_sd(scatter);
         let (inverse, floor) = (row_sd.recip(), (scatter / row_sd).powi(2));
         let (mut triangle, mut weights, mut weighted) =
-            (Triangle::new(self.size), Vec::new(), Vec::new());
+            (Triangle::new(self.size + 1), Vec::new(), Vec::new());
         let (mut rows, mut ln_weights, mut fourth_powers) = (0, 0.0, 0.0);
         for (columns, errors) in &self.blocks {
             weights.clear();
@@ -117,9 +118,10 @@ impl Model {
         } else {
             scatter.ln() + 0.5 * fourth_powers.ln() - 2.0 * row_sd.ln()
         };
-        let ln_norm = ln_weights - triangle.ln_volume() - (rows - self.size) as f64 * row_sd.ln();
-        let ln_density = ln_prior + ln_norm - 0.5 * (triangle.residual() * inverse).powi(2);
-        (triangle, ln_density)
+        let fit = LeastSquares::new(&triangle);
+        let ln_norm = ln_weights - fit.ln_volume() - (rows - self.size) as f64 * row_sd.ln();
+        let ln_density = ln_prior + ln_norm - 0.5 * (fit.residual() * inverse).powi(2);
+        (fit, ln_density)
     }
 
     /// Averages the readout's normal law over the `scatter`.
@@ -130,11 +132,8 @@ impl Model {
         spare: usize,
     ) -> Result<Marginal, Error> {
         let normal = |scatter: f64| {
-            let (triangle, row_sd) = (self.given(scatter), self.row_sd(scatter));
-            [
-                readout.weights.dot(&triangle.coefficients()),
-                row_sd * triangle.sd_of(&readout.weights),
-            ]
+            let (fit, row_sd) = (self.given(scatter), self.row_sd(scatter));
+            [readout.weights.dot(&fit.coefficients()), row_sd * fit.sd_of(&readout.weights)]
         };
         let own = |scatter: f64| if readout.scatters { scatter } else { 0.0 };
         let [centre, sd] = normal(scatter.quantile(0.5));

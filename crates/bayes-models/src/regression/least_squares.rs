@@ -1,51 +1,21 @@
-//! Least squares by a QR factorisation that takes in rows a block at a time.
+//! What the QR factorisation of a fit's columns says of its coefficients.
 
-use bayes_core::{random::Stream, simd};
+use bayes_core::{random::Stream, sufficient::Triangle};
 use nalgebra::{DMatrix, DVector};
 
 use crate::draw;
 
-/// The rows in a block, which then stays in the cache.
-pub(super) const BLOCK: usize = 512;
-
-/// The factor R of the columns `[X y]`: all that least squares needs of them. Its diagonal is not negative.
+/// The factor R of the columns `[X y]`. Its diagonal is not negative.
 #[derive(Debug, Clone)]
-pub(super) struct Triangle(pub DMatrix<f64>);
+pub(super) struct LeastSquares(pub DMatrix<f64>);
 
-impl Triangle {
-    /// Starts a fit of `size` coefficients to no rows.
-    pub fn new(size: usize) -> Self {
-        Self(DMatrix::zeros(size + 1, size + 1))
+impl LeastSquares {
+    pub fn new(triangle: &Triangle) -> Self {
+        Self(triangle.matrix().clone())
     }
 
     fn size(&self) -> usize {
         self.0.nrows() - 1
-    }
-
-    /// Takes in a block, stored column after column, which Householder reflections use up.
-    pub fn absorb(&mut self, block: &mut [f64]) {
-        let height = block.len() / self.0.nrows();
-        let r = &mut self.0;
-        for j in 0..r.nrows() {
-            let (pivot, later) = block[j * height..].split_at_mut(height);
-            let norm = (r[(j, j)].powi(2) + simd::dot(pivot, pivot)).sqrt();
-            if norm == 0.0 || height == 0 {
-                continue;
-            }
-            let head = r[(j, j)] + norm;
-            for (column, k) in later.chunks_exact_mut(height).zip(j + 1..) {
-                let projection = (r[(j, j)] * r[(j, k)] + simd::dot(pivot, column)) / norm;
-                let share = (r[(j, k)] + projection) / head;
-                column.iter_mut().zip(&*pivot).for_each(|(value, pivot)| *value -= share * pivot);
-                r[(j, k)] = projection;
-            }
-            r[(j, j)] = norm;
-        }
-    }
-
-    /// Replaces the columns by their product with an upper triangular matrix.
-    pub fn change_columns(&mut self, change: &DMatrix<f64>) {
-        self.0 *= change;
     }
 
     pub fn is_finite(&self) -> bool {
@@ -68,7 +38,8 @@ impl Triangle {
     /// Tells whether the columns before `column` explain it up to rounding: that of the data, which
     /// moves each column by its `grain`, and that of factorising so many `rows` of this total `weight`.
     pub fn explains(&self, column: usize, grains: &[f64], rows: usize, weight: f64) -> bool {
-        let arithmetic = f64::EPSILON * (16.0 + (rows as f64 / BLOCK as f64).sqrt() * 4.0);
+        let arithmetic =
+            f64::EPSILON * (16.0 + (rows as f64 / Triangle::BLOCK as f64).sqrt() * 4.0);
         let coefficients = self.explaining(column);
         let noise = coefficients
             .iter()
