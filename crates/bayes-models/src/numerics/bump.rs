@@ -63,9 +63,9 @@ pub fn ln_integral(near: Peak, ln_f: impl Fn(f64) -> f64 + Copy) -> f64 {
             #[inline(always)]
             || {
                 // A copy cannot alias the values, so its fields stay in registers.
-                let ln_f = ln_f;
+                let own = ln_f;
                 for value in values {
-                    *value = ln_f(*value);
+                    *value = own(*value);
                 }
             },
         )

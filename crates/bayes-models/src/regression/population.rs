@@ -89,7 +89,7 @@ pub(super) fn solve(
 }
 
 /// The points that are summed side by side.
-const LANES: usize = 4;
+const LANES: usize = 16;
 
 /// The variances of x and y; then the sums of 1, x, r, x², x·r and r² over the points that have them,
 /// where x is about its centre, and r about the rough line.
@@ -165,10 +165,11 @@ impl Model {
         let seen_spread = (spread * spread + self.x_variance).sqrt();
         // The standard deviation that the line gives the true ordinates, with the slope's sign.
         let rise = tilt * seen_spread;
-        let mut sums = [[0.0; LANES]; 7];
-        simd::dispatch(
+        let rough_tilt = self.tilt;
+        let sums = simd::dispatch(
             #[inline(always)]
-            || {
+            move || {
+                let mut sums = [[0.0; LANES]; 7];
                 for [x_errors, y_errors, count, x, r, xx, xr, rr] in &self.blocks {
                     for i in 0..LANES {
                         // Each point is a normal x, and a normal y given x.
@@ -177,7 +178,7 @@ impl Model {
                         let y_variance =
                             scatter * scatter + y_errors[i] + rise * rise * x_errors[i] * x_weight;
                         let (y_weight, gradient) = (y_variance.recip(), rise * spread * x_weight);
-                        let (lever, turn) = (tilt - gradient, self.tilt - gradient);
+                        let (lever, turn) = (tilt - gradient, rough_tilt - gradient);
                         let misses = r[i] + turn * x[i];
                         let squares = rr[i] + turn * (2.0 * xr[i] + turn * xx[i]);
                         sums[0][i] += count[i] * y_weight;
@@ -189,10 +190,11 @@ impl Model {
                         sums[6][i] += count[i] * simd::scalar::ln(x_variance * y_variance);
                     }
                 }
+                sums
             },
         );
         let [yy, xy, xx, y_pull, x_pull, squares, ln_variances] =
-            sums.map(|lanes| lanes.iter().sum::<f64>());
+            sums.map(|lanes| simd::sum(&lanes));
         let factor = [yy.sqrt(), xy / yy.sqrt(), (xx - xy * xy / yy).sqrt()];
         let pulls = [y_pull / factor[0], (x_pull - factor[1] * y_pull / factor[0]) / factor[2]];
         let chi_squared = squares - pulls[0].powi(2) - pulls[1].powi(2);

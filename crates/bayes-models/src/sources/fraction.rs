@@ -232,9 +232,15 @@ impl Model {
         if contrast == 0.0 { 0.5 } else { (self.seen - self.mistag.mean) / contrast }
     }
 
-    /// The end from which the fraction is measured: the nearer one, which doubles then resolve.
+    /// The end from which the fraction is measured: the likelier one, which doubles then resolve.
     fn origin(&self) -> f64 {
-        f64::from(self.estimate() > 0.5 && !matches!(self.prior, FractionPrior::Stated(_)))
+        let strain =
+            |rate: &Tagging| (self.seen - rate.mean).powi(2) / (self.variance + rate.sd * rate.sd);
+        let is_upper = match self.estimate() {
+            estimate @ 0.0..=1.0 => estimate > 0.5,
+            _ => strain(&self.tag) < strain(&self.mistag),
+        };
+        f64::from(is_upper && !matches!(self.prior, FractionPrior::Stated(_)))
     }
 
     fn at(&self, offset: f64) -> Chances {
@@ -249,11 +255,15 @@ impl Model {
             _ => Quadrature::over(Interval::new(0.0 - origin, 1.0 - origin)),
         };
         let sd = (self.variance + tag.sd * tag.sd + mistag.sd * mistag.sd).sqrt();
-        let quadrature = quadrature
-            .near(self.estimate() - origin, (sd / (tag.mean - mistag.mean).abs()).min(0.25));
-        let fixed = tag.is_fixed() && mistag.is_fixed();
-        let quadrature =
-            if fixed { quadrature } else { quadrature.tolerance(TOLERANCE).depth(150.0) };
+        let width = (sd / (tag.mean - mistag.mean).abs()).min(0.25);
+        let mut quadrature = quadrature.near(self.estimate() - origin, width);
+        if !(tag.is_fixed() && mistag.is_fixed()) {
+            quadrature = quadrature.tolerance(TOLERANCE).depth(150.0);
+            // A share beyond both rates can be explained by either one being wrong, which makes two modes.
+            if !Interval::UNIT.contains(self.estimate()) {
+                quadrature = quadrature.near(f64::from(self.estimate() < 0.0) - origin, width);
+            }
+        }
         Ok(quadrature.tabulate(|offset| {
             let ln_stated = match &self.prior {
                 FractionPrior::Stated(prior) => prior.law.ln_pdf(offset),

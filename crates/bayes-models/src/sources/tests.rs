@@ -186,6 +186,17 @@ fn a_rate_that_is_pushed_against_an_end_is_integrated() {
 }
 
 #[test]
+fn a_share_beyond_both_rates_is_blamed_on_the_less_certain_one() {
+    // The mistag rate is the nearer, but would be 50σ off, and the tag rate only 43σ.
+    let fraction =
+        first(Fraction::new(3e5, 1e6, roughly(0.9, 0.014), roughly(0.5, 0.004)).posterior());
+    assert!(fraction.quantile(0.01) > 0.99);
+    let fraction =
+        first(Fraction::new(0.0, 4e8, roughly(0.3, 0.05), roughly(0.2, 0.005)).posterior());
+    assert!(fraction.quantile(0.01) > 0.999_999);
+}
+
+#[test]
 fn predicted_tags_and_photons_agree_with_the_draws() {
     for tag in [0.85.into(), roughly(0.85, 0.1)] {
         assert_draws_follow_marginals(
