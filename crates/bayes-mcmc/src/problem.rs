@@ -35,6 +35,12 @@ pub enum Problem {
          -inf where the density is zero"
     )]
     Density { place: Place, reason: String },
+    /// Warm-up shrank or stretched the steps beyond the range of a double.
+    #[error(
+        "no step size suits this density, as happens when it jumps, is improper or has a wrong \
+         gradient; if it jumps, use the Metropolis method"
+    )]
+    Breakdown,
     /// Trajectories met curvature that they could not follow.
     #[error(
         "{count} of {draws} transitions diverged, one from {place}, so part of the posterior may \

@@ -94,6 +94,21 @@ impl<'m> Derived<'m> {
         self.factors.iter().any(Factor::is_slow)
     }
 
+    /// Tells whether the tables hold at `theta`. They can step over a feature that is far narrower than
+    /// a parameter's range, unless the prior comes from [`derive_at`](crate::Recipe::derive_at) a point
+    /// on it.
+    pub fn is_accurate_at(&self, theta: &[f64]) -> bool {
+        let is_checked = matches!(self.route, Route::Fisher | Route::Factorised);
+        let Some(u) = self.geometry.coordinates(theta).ok().filter(|_| is_checked) else {
+            return true;
+        };
+        let constants = self.factors.iter().filter(|factor| factor.is_constant());
+        let locations: Vec<usize> = constants.map(|factor| factor.coordinates[0]).collect();
+        self.factors.iter().all(|factor| factor.is_accurate_at(&u))
+            && (locations.is_empty()
+                || self.geometry.ignores(&locations, self.factors[0].centre(), u))
+    }
+
     /// Returns what a reader of the result should know about this prior.
     pub fn warnings(&self) -> Vec<String> {
         let simulated = matches!(self.route, Route::Numeric | Route::AnchoredNumeric);

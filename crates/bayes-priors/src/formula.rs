@@ -35,17 +35,17 @@ pub(crate) fn describe(geometry: &Geometry, route: Route, factors: &[Factor]) ->
 /// Recognises powers of the distances to the ends of `range`, in whole halves.
 fn powers(factor: &Factor, j: usize, range: Interval, name: &str) -> Option<Vec<String>> {
     let Interval { low, high } = range;
-    let mut samples = Vec::new();
-    for offset in [0.0, -3.1, -1.3, 0.7, 3.3] {
-        let u = with(factor.centre(), j, factor.centre()[j] + offset);
-        let x = range.constrain(u[j]);
+    let sample = |u: f64| {
+        let (exact, x) = (factor.exact(&with(factor.centre(), j, u)).ok()?, range.constrain(u));
         let ln_gap = |gap: f64| if gap.is_finite() { gap.ln() } else { 0.0 };
-        samples.push([
-            factor.exact(&u).ok()?.value - range.ln_jacobian(u[j]),
-            ln_gap(x - low),
-            ln_gap(high - x),
-        ]);
-    }
+        Some([exact.value - range.ln_jacobian(u), ln_gap(x - low), ln_gap(high - x)])
+    };
+    let centre = factor.centre()[j];
+    let near = [0.0, -3.1, -1.3, 0.7, 3.3].map(|offset| sample(centre + offset));
+    let mut samples: Vec<_> = near.into_iter().collect::<Option<_>>()?;
+    let far = if range == Interval::REAL { 1e4 } else { 9.0 };
+    let witness = factor.witness.as_ref().map(|witness| witness[j]);
+    samples.extend([centre - far, centre + far].into_iter().chain(witness).filter_map(sample));
     let candidates = |end: f64| {
         if end.is_finite() { -16..=8 } else { 0..=0 }.map(|halves| 0.5 * f64::from(halves))
     };

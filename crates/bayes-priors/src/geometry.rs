@@ -175,16 +175,20 @@ impl<'m> Geometry<'m> {
         let is_named = |term: &Term| matches!(term.law, Law::Family(_));
         let mut locations = self.derived.clone();
         locations.retain(|&j| self.ranges[j] == Interval::REAL);
-        let is_ignored = |point: Vec<f64>| {
-            let mut back = point.clone();
-            locations.iter().for_each(|&j| back[j] = centre[j]);
-            let [there, back] = [point, back].map(|u| self.information(&u).map(|f| f.matrix()));
-            matches!((there, back), (Ok(there), Ok(back)) if there == back)
-        };
+        let far = [-1e15, -1e3, 1e3, 1e15]
+            .map(|x| locations.iter().fold(centre.to_vec(), |point, &j| with(&point, j, x)));
         let mut points =
-            self.probes(centre).map(|probe| probe.1).chain(anchor.map(<[f64]>::to_vec));
+            self.probes(centre).map(|probe| probe.1).chain(far).chain(anchor.map(<[f64]>::to_vec));
+        let is_ignored = |point| self.ignores(&locations, centre, point);
         let is_worth_testing = !locations.is_empty() && self.design.terms().iter().all(is_named);
         if is_worth_testing && points.all(is_ignored) { locations } else { Vec::new() }
+    }
+
+    /// Tells whether the information at `point` is the same with the `locations` back at the `centre`.
+    pub fn ignores(&self, locations: &[usize], centre: &[f64], point: Vec<f64>) -> bool {
+        let back = locations.iter().fold(point.clone(), |point, &j| with(&point, j, centre[j]));
+        let [there, back] = [point, back].map(|u| self.information(&u).map(|f| f.matrix()));
+        matches!((there, back), (Ok(there), Ok(back)) if there == back)
     }
 
     /// Returns points ever further from `centre`, each with its spread.

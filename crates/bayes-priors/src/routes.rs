@@ -201,7 +201,10 @@ impl<'m> Problem<'_, 'm> {
             Some(self.geometry.precision(anchor, self.stated).ok()?.matrix().cholesky()?.inverse())
         };
         let covariance = self.anchor.filter(|_| coordinates.len() > 1).and_then(covariance);
-        Ok(Factor::new(self.geometry, coordinates, centre, covariance.as_ref(), exact)?)
+        let mut factor =
+            Factor::new(self.geometry, coordinates, centre, covariance.as_ref(), exact)?;
+        factor.witness = self.anchor.map(<[f64]>::to_vec);
+        Ok(factor)
     }
 }
 

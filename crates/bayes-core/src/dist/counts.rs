@@ -253,9 +253,33 @@ impl NegativeBinomial {
         })
     }
 
-    /// ψ′(failures) − E ψ′(failures + X). The sum over X may be endless, so the expectation is
-    /// taken inside the integral for ψ′, by the trapezoid rule in the logarithm of its variable.
+    /// ψ′(failures) − E ψ′(failures + X).
     fn failures_information(&self) -> f64 {
+        self.information_by_terms().unwrap_or_else(|| self.information_by_integral())
+    }
+
+    /// Sums over X, if a few hundred terms will do.
+    fn information_by_terms(&self) -> Option<f64> {
+        let (r, q) = (self.failures, 1.0 - self.p);
+        if !((r * q + 30.0) / self.p < 500.0 && r > 1e-100) {
+            return None;
+        }
+        let (mut mass, mut fall, mut sum) = (self.p.powf(r), 0.0, 0.0);
+        for x in (0..1000).map(f64::from) {
+            let inverse = ((r + x) * (x + 1.0)).recip();
+            fall += (inverse * (x + 1.0)).powi(2);
+            mass *= q * (r + x) * (r + x) * inverse;
+            sum += mass * fall;
+            if mass * fall <= 1e-16 * self.p * sum {
+                return Some(sum);
+            }
+        }
+        None
+    }
+
+    /// Takes the expectation inside the integral for ψ′, by the trapezoid rule in the logarithm of its
+    /// variable.
+    fn information_by_integral(&self) -> f64 {
         const STEP: f64 = 0.25;
         let (odds, shrink) = ((1.0 - self.p) / self.p, (-STEP).exp());
         let (mut t, mut sum) = (45.0 / self.failures, 0.0);

@@ -125,15 +125,12 @@ pub(super) fn ln_unnormalised(
     part: &Part,
     mut gradient: Option<&mut [f64]>,
 ) -> Result<f64, Error> {
-    let term = site.term();
     let mut total = sum_over_rows(site, &part.exact, gradient.as_deref_mut())?;
-    for row in 0..part.censored.len() {
-        let row = part.censored.row(row);
-        let covariates: Vec<f64> = (1..=term.covariates.len()).map(|column| row[column]).collect();
-        let mut beyond = Curve::new(site, &covariates)?;
+    for (row, count) in &part.tails {
+        let mut beyond = Curve::new(site, &row[1..])?;
         let Support { range, whole } = &mut beyond.supports[0];
         range.low = range.low.max(row[0] + f64::from(*whole));
-        total += beyond.ln_integral(|_| 1.0, gradient.as_deref_mut())?;
+        total += count * beyond.ln_integral(|_| *count, gradient.as_deref_mut())?;
     }
     Ok(total)
 }

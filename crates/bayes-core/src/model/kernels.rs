@@ -5,7 +5,7 @@
 
 use std::{array::from_fn, ops::Range};
 
-use super::{Law, Term};
+use super::{Law, Term, design::add_weight};
 use crate::{
     autodiff::{Dual, Real},
     dist::Family,
@@ -42,7 +42,7 @@ impl Kernel {
         use Family::*;
         let Law::Family(family) = term.law else { return None };
         let largest = observed.iter().copied().fold(0.0, f64::max);
-        if matches!(family, Pareto | Beta | Uniform | NegativeBinomial)
+        if matches!(family, Pareto | Beta | Uniform)
             || (observed.len() < FEWEST_ROWS && family != Normal)
             || (family.is_discrete() && largest > LARGEST)
         {
@@ -56,7 +56,7 @@ impl Kernel {
             x: if family == LogNormal { each(ln) } else { observed.to_vec() },
             constants: match family {
                 LogNormal | Gamma | Weibull => each(|x| -ln(x)),
-                Poisson => each(|x| -ln_factorial(x)),
+                Poisson | NegativeBinomial => each(|x| -ln_factorial(x)),
                 _ => Vec::new(),
             },
             ln_factorials: (0..tabulated).map(|k| ln_factorial(k as f64)).collect(),
@@ -98,6 +98,7 @@ impl Kernel {
                 let rest = weights.get_mut(1..).unwrap_or_default();
                 self.binomial(x, outputs[0], outputs[1], rest) + self.ln_choices(x, outputs[0])
             }
+            (Family::NegativeBinomial, _) => negative_binomial(x, outputs, weights),
             _ => self.continuous(block, outputs, weights),
         };
         let is_finite = sum.is_finite() && weights.iter().all(|w| simd::sum(w).is_finite());
@@ -208,6 +209,40 @@ impl Kernel {
         }
         sum + each * simd::sum_ln(last) + n * (rest - power * ln(last[0]))
     }
+}
+
+/// Needs one number of failures r for the block, so that Γ(r + x)/Γ(r) is one table of products.
+fn negative_binomial(x: &[f64], outputs: &[&[f64]], weights: &mut [&mut [f64]]) -> f64 {
+    let (failures, largest) = (outputs[0][0], x.iter().copied().fold(0.0, f64::max));
+    let is_usual = failures > 0.0
+        && failures < LARGEST
+        && largest < 16.0 * x.len() as f64
+        && outputs[0].iter().all(|&other| other == failures)
+        && x.iter().all(|&x| x as u32 as f64 == x);
+    if !is_usual {
+        return f64::NAN;
+    }
+    let sum = by_row(
+        x,
+        outputs,
+        weights,
+        #[inline(always)]
+        |x, [failures, p]| {
+            (failures * ln(p) + x * ln_1p(-p), [ln(p), failures / p - x / (1.0 - p)])
+        },
+    );
+    // The sums of f(r + k) over the k below each count.
+    let sums_below = |f: fn(&mut [f64])| {
+        let mut terms: Vec<f64> = (0..=largest as usize).map(|k| failures + k as f64).collect();
+        f(&mut terms);
+        terms.iter_mut().fold(0.0, |sum, term| sum + std::mem::replace(term, sum));
+        x.iter().map(move |&x| terms[x as usize])
+    };
+    if let Some(weights) = weights.first_mut() {
+        let slopes = sums_below(|terms| simd::map(terms, f64::recip));
+        slopes.enumerate().for_each(|(i, slope)| add_weight(weights, i, slope));
+    }
+    sum + sums_below(simd::ln).sum::<f64>()
 }
 
 fn normal(x: &[f64], outputs: &[&[f64]], weights: &mut [&mut [f64]]) -> f64 {

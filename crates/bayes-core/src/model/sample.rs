@@ -4,13 +4,19 @@ use rand::RngExt;
 use rayon::prelude::*;
 
 use super::{
-    Design, Error, Law, Rows, Term, condensed::condense, design::Site, family, free,
-    kernels::Kernel, table::Table,
+    Design, Error, Law, Rows, Term,
+    condensed::{condense, equivalent_pair},
+    design::Site,
+    family, free,
+    kernels::Kernel,
+    table::Table,
 };
 use crate::{dist::Family, random, simd};
 
 /// Rows to a part: enough to be worth handing to another thread.
 const PART: usize = 16_384;
+/// So few rows are not worth condensing.
+const FEW: usize = 8;
 /// The rows that cost about as much as normalising a free density does.
 const ROWS_PER_INTEGRAL: usize = 1000;
 
@@ -30,6 +36,8 @@ pub(super) struct Sample {
 pub(super) struct Part {
     pub exact: Rows,
     pub censored: Rows,
+    /// For a free density, each distinct censored value with its covariates, and how often it occurs.
+    pub tails: Vec<(Vec<f64>, f64)>,
     /// The fast way through the exact rows of a family, if there is one.
     pub kernel: Option<Kernel>,
 }
@@ -48,12 +56,23 @@ impl Sample {
         let mut sample =
             Self { len: table.len, parts: Vec::new(), weight: 1.0, integrals: Vec::new() };
 
-        if let Law::Family(family @ (Family::Normal | Family::LogNormal)) = term.law
-            && model.is_linear(index)
-            && !is_censored.contains(&true)
-            && let Some((few, weight)) =
+        let condensed = match term.law {
+            _ if is_censored.contains(&true) => None,
+            Law::Family(family @ (Family::Normal | Family::LogNormal))
+                if model.is_linear(index) =>
+            {
                 condense(&rows_at(&Vec::from_iter(0..table.len), false), family != Family::Normal)
-        {
+            }
+            Law::Family(family) if table.len > FEW && table.is_one_group() => {
+                equivalent_pair(family, &observed[0]).map(|pair| {
+                    let mut columns = table.unobserved(&[0, 0]);
+                    columns[0] = pair.into();
+                    (Rows::new(model, index, columns), 0.5 * table.len as f64)
+                })
+            }
+            _ => None,
+        };
+        if let Some((few, weight)) = condensed {
             return Ok(Self {
                 parts: vec![Part::new(term, few, rows_at(&[], true))],
                 weight,
@@ -82,8 +101,11 @@ impl Sample {
 
     /// Returns the work in one evaluation, counted in rows.
     pub fn cost(&self) -> usize {
-        let rows = self.parts.iter().map(|part| part.exact.len() + part.censored.len());
-        rows.sum::<usize>() + ROWS_PER_INTEGRAL * self.integrals.len()
+        let rows = |part: &Part| match part.tails.len() {
+            0 => part.exact.len() + part.censored.len(),
+            tails => part.exact.len() + ROWS_PER_INTEGRAL * tails,
+        };
+        self.parts.iter().map(rows).sum::<usize>() + ROWS_PER_INTEGRAL * self.integrals.len()
     }
 
     /// Returns the log-likelihood, and adds to the `gradient`.
@@ -105,7 +127,12 @@ impl Sample {
 
 impl Part {
     fn new(term: &Term, exact: Rows, censored: Rows) -> Self {
-        Self { kernel: Kernel::new(term, &exact.columns()[0]), exact, censored }
+        let len = if matches!(term.law, Law::Family(_)) { 0 } else { censored.len() };
+        let columns = censored.columns()[..=term.covariates.len()].iter();
+        let table = Table { len, is_single: false, covariates: columns.map(Into::into).collect() };
+        let tails = table.groups(0..len).into_iter();
+        let tails = tails.map(|group| (group.covariates, group.rows.len() as f64)).collect();
+        Self { kernel: Kernel::new(term, &exact.columns()[0]), exact, censored, tails }
     }
 }
 

@@ -98,6 +98,11 @@ impl<'a> Table<'a> {
         [vec![0.0; picks.len()]].into_iter().chain(picked).collect()
     }
 
+    /// Tells whether all the rows share their covariates.
+    pub fn is_one_group(&self) -> bool {
+        self.covariates.iter().all(|column| column.iter().all(|&x| x == column[0]))
+    }
+
     /// Groups `rows` by their covariates, in order of first appearance.
     pub fn groups(&self, rows: impl Iterator<Item = usize>) -> Vec<Group> {
         let covariates_of = |row: usize| self.covariates.iter().map(move |column| column[row]);

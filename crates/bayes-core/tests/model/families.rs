@@ -78,6 +78,23 @@ fn every_family_matches_its_own_density_row_by_row() {
 }
 
 #[test]
+fn rows_of_one_distribution_have_its_likelihood_at_other_arguments_too() {
+    for family in Family::ALL {
+        let (model, truth) = (Scaled(Term::family("y", family)), arguments_of(family));
+        let design = Design::new(&model, Data::new().column("factor", [1.0; 300])).unwrap();
+        let data = design.simulate(&truth, &mut stream(1, 0)).unwrap();
+        let likelihood = Likelihood::new(&model, &data).unwrap();
+        let mut theta = truth.clone();
+        theta[0] -= if family == Family::Binomial { 0.0 } else { 0.25 };
+        let want = sum_over(&data, &theta, |_, y, arguments| family.ln_pdf(y, arguments));
+        assert_likelihood(&likelihood, &theta, want);
+        if matches!(family, Family::Uniform | Family::Pareto | Family::Beta) {
+            assert_eq!(likelihood.cost(), 2, "{family}");
+        }
+    }
+}
+
+#[test]
 fn a_link_gives_the_same_likelihood_and_information() {
     for family in [Family::Poisson, Family::Binomial, Family::Bernoulli] {
         let inverse =

@@ -79,6 +79,17 @@ impl Graph {
                 let ln_base = self.ln(Scaled { factor, ..base });
                 (sign, self.apply(Operation::Times, &[operands[1], ln_base]))
             }
+            // For z > 0, eᶻ − 1 is (1 − e⁻ᶻ)·eᶻ.
+            (Operation::Unary(Unary::ExpM1), _) => {
+                let (z, is_growing) = (operands[0], self.binary(Binary::Less, zero, operands[0]));
+                let mirrored = |graph: &mut Self, x: Id| {
+                    let negated = graph.unary(Unary::Neg, x);
+                    graph.apply(Operation::If, &[is_growing, negated, x])
+                };
+                let falling = mirrored(self, z);
+                let excess = self.unary(Unary::ExpM1, falling);
+                (mirrored(self, excess), self.apply(Operation::If, &[is_growing, z, zero]))
+            }
             _ if parts.iter().all(|part| part.exponent == zero) => return None,
             (Operation::Unary(operation), &[x]) => {
                 let power = self.constant(match operation {
@@ -97,8 +108,10 @@ impl Graph {
             }
             (Operation::Binary(operation @ (Binary::Add | Binary::Sub)), &[a, b]) => {
                 let scale = self.apply(Operation::Scale, &[a.exponent, b.exponent]);
-                // A term of ordinary size, such as a flat background, needs no rescaling.
-                let scale = if a.exponent == zero || b.exponent == zero { zero } else { scale };
+                // A term of ordinary size, such as a flat background, spares each row the rescaling.
+                let is_ordinary =
+                    (a.exponent == zero || b.exponent == zero) && self.reach(scale).data;
+                let scale = if is_ordinary { zero } else { scale };
                 let [a, b] = [a, b].map(|part| {
                     let exponent = self.binary(Binary::Sub, part.exponent, scale);
                     let size = self.unary(Unary::Exp, exponent);
@@ -119,13 +132,13 @@ impl Graph {
     /// Adds the factor of exp(`exponent`): zero outside the support of a named density, so that a
     /// negative multiplier does no harm there, and otherwise one.
     fn is_within_support(&mut self, exponent: Id) -> Id {
-        match *self.node(exponent) {
-            Node::Apply(Operation::LnPdf(family), _) if family.support(&[]) != Interval::REAL => {
-                let floor = self.constant(f64::NEG_INFINITY);
-                self.binary(Binary::NotEqual, floor, exponent)
-            }
-            _ => self.constant(1.0),
-        }
+        let floor = self.constant(f64::NEG_INFINITY);
+        let has_edge = match self.node(exponent) {
+            Node::Apply(Operation::LnPdf(family), _) => family.support(&[]) != Interval::REAL,
+            Node::Apply(Operation::If, operands) => operands.contains(&floor),
+            _ => false,
+        };
+        if has_edge { self.binary(Binary::NotEqual, floor, exponent) } else { self.constant(1.0) }
     }
 
     fn ln(&mut self, Scaled { factor, exponent }: Scaled) -> Id {

@@ -217,6 +217,15 @@ impl Graph {
                 let top = self.apply(Operation::LnPdf(family), &[zero, zero, sd]);
                 self.binary(Binary::Sub, top, drop)
             }
+            // So have most backgrounds this one.
+            (Family::Exponential, &[rate]) => {
+                let (zero, floor) = (self.constant(0.0), self.constant(f64::NEG_INFINITY));
+                let top = self.apply(Operation::LnPdf(family), &[zero, rate]);
+                let drop = self.binary(Binary::Mul, rate, x);
+                let (is_outside, inside) =
+                    (self.binary(Binary::Less, x, zero), self.binary(Binary::Sub, top, drop));
+                self.apply(Operation::If, &[is_outside, floor, inside])
+            }
             _ => self.apply(Operation::LnPdf(family), &[&[x], arguments].concat()),
         };
         self.unary(Unary::Exp, ln)

@@ -40,6 +40,11 @@ fn each_kind_of_observation_has_its_likelihood() {
             "t = [1, 3]\nc = [0, 1]",
             ln(2.0) - 8.0,
         ),
+        (
+            "t = { density = 'exponential_pdf(t - 1, b)', min = 0, censored = 'c' }",
+            "t = [2, 4, 3, 4]\nc = [0, 1, 1, 1]",
+            ln(2.0) - 18.0,
+        ),
         ("t = { distribution = 'exponential(b)', min = 1, max = 3 }", "t = 1.5", cut),
         ("t = { density = 'exp(-b*t)', min = '2*a', max = 'end' }", "t = [1.5]\nend = [3]", cut),
         ("k = { mass = 'a^k', min = 0 }", "k = 3", ln(1.0 / 16.0)),
@@ -64,6 +69,10 @@ fn densities_neither_overflow_nor_underflow() {
     let gamma = "x = { density = 'x^a*exp(-b*x)', min = 0 }";
     let want = 300.0 * 300.0_f64.ln() - 300.0 - 1_414.905_849_945_068;
     assert_near(ln_likelihood(gamma, "x = 300", [300.0, 1.0]), want, 1e-9);
+    for divisor in ["exp(1000*a) - 1", "1 + exp(1000*a)"] {
+        let rising = format!("x = {{ density = 'exp(a*x)/({divisor})', min = 0, max = 1000 }}");
+        assert_near(ln_likelihood(&rising, "x = 999", [2.0, 1.0]), 2.0_f64.ln() - 2.0, 1e-9);
+    }
 }
 
 #[test]

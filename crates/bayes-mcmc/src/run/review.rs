@@ -14,6 +14,8 @@ const MAX_CAUTION: u8 = 2;
 const DRAWS_PER_DIVERGENCE: f64 = 1000.0;
 /// How often the chains must enter each mode from another.
 const LEAST_ENTRIES: usize = 10;
+/// A mode that so many draws never enter would not be weighed within any budget.
+const DRAWS_FOR_AN_ENTRY: usize = 4000;
 /// The default budget for each effective draw that is asked for.
 const DRAWS_PER_EFFECTIVE: f64 = 1000.0;
 const EVALUATIONS_PER_EFFECTIVE: f64 = 10_000.0;
@@ -100,9 +102,12 @@ impl<M: Scheme> Review<'_, M> {
     /// Acts on a failing density, or on more divergences than `effective` draws excuse.
     fn trouble(&self, effective: f64) -> Option<Verdict> {
         let incident = self.run.chains.iter().find_map(|chain| chain.log.incident.as_ref());
-        let failure = incident.map(|incident| Problem::Density {
-            place: self.scheme.place(&incident.position),
-            reason: incident.reason.clone(),
+        let failure = incident.map(|incident| match incident.position.iter().any(|x| x.is_nan()) {
+            true => Problem::Breakdown,
+            false => Problem::Density {
+                place: self.scheme.place(&incident.position),
+                reason: incident.reason.clone(),
+            },
         });
         let problem = failure.or_else(|| {
             let (count, problem) = diagnostics::divergences(self.draws)?;
@@ -150,7 +155,8 @@ impl<M: Scheme> Review<'_, M> {
         let slack = if cautious { 1.0 } else { 3.0 };
         let frozen =
             matches!(problems.first(), Some(Problem::Constant { .. } | Problem::Stuck { .. }));
-        let barren = (frozen || entries == Some(0)) && len >= 4 * least;
+        let barren =
+            frozen && len >= 4 * least || entries == Some(0) && len * chains >= DRAWS_FOR_AN_ENTRY;
         if len >= limit || len as f64 * shortfall > slack * limit as f64 || barren {
             let disagree = !(diagnostics.greatest_rhat() < diagnostics::RHAT_LIMIT);
             if unmixed || (entries.is_some() && disagree) {

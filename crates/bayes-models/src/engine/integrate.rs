@@ -18,7 +18,7 @@ use crate::Error;
 pub(crate) const MOST_DIMENSIONS: usize = 3;
 /// How far a marginal is followed, in its logarithm: about 9 standard deviations, or as far as doubles go.
 const BULK_DEPTH: f64 = 42.0;
-const FULL_DEPTH: f64 = 700.0;
+pub(super) const FULL_DEPTH: f64 = 700.0;
 /// The number of rows from which a polynomial is cheaper than the density.
 const WORTH_A_SURROGATE: usize = 100;
 

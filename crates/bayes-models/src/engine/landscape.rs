@@ -92,13 +92,16 @@ impl Landscape {
             };
             let range = &mut fence[ridge.axis];
             *(if ridge.sign > 0.0 { &mut range.high } else { &mut range.low }) = edge.u[ridge.axis];
-            let reach = if target.is_linear[ridge.axis] {
+            let reach = if target.is_linear[ridge.adrift.unwrap_or(ridge.axis)] {
                 "a million widths"
             } else {
                 "the range of a double"
             };
+            let need = ridge.adrift.map_or("it needs a limit there".into(), |j| {
+                format!("`{}` needs limits", target.space.names()[j])
+            });
             warnings.push(format!(
-                "the posterior levels off as `{name}` goes to {end}, so it needs a limit there; the plateau \
+                "the posterior levels off as `{name}` goes to {end}, so {need}; the plateau \
                  is so low that any limit within {reach} gives these results"
             ));
         }

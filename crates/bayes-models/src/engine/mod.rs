@@ -10,6 +10,7 @@ mod climb;
 mod crest;
 mod derived;
 pub(crate) mod integrate;
+mod jumps;
 pub(crate) mod landscape;
 mod level_set;
 pub(crate) mod mode;
@@ -33,14 +34,15 @@ use std::{path::Path, sync::Arc};
 
 use bayes_core::{
     Detail, Posterior, Space,
-    model::{Data, Design, Likelihood, Model, Prior},
+    model::{Data, Design, Likelihood, Model, Point, Prior},
     require,
 };
-use bayes_priors::{Kind, Recipe};
+use bayes_priors::{Derived, Kind, Recipe};
 
 use crate::{Error, Sampling};
 pub use algorithm::Algorithm;
 use anchor::Derivation;
+use integrate::{FULL_DEPTH, MOST_DIMENSIONS};
 use mode::Mode;
 use observation::{Observation, main_term};
 use solution::{Problem, Request};
@@ -199,7 +201,8 @@ impl<'a> Fit<'a> {
     }
 
     /// Integrates tails down to probabilities of 1e-180 at least, which takes longer. Otherwise those
-    /// under 1e-11 may be extrapolated. Default: true if there is only one parameter.
+    /// under 1e-11 may be extrapolated. Default: true if there is only one parameter; but only when it
+    /// is set are minor modes sought that far down.
     pub fn far_tails(mut self, far_tails: bool) -> Self {
         self.request.far_tails = Some(far_tails);
         self
@@ -245,7 +248,10 @@ impl<'a> Fit<'a> {
         let solve = |space: Space, prior: &dyn Prior, summits: Vec<Mode>| {
             let mut target = Target::posterior(space, &likelihood, prior, 1.0);
             target.summits = summits;
-            let target = target.given(&fixed);
+            let mut target = target.given(&fixed);
+            if self.request.far_tails == Some(true) && target.dimension() < MOST_DIMENSIONS {
+                target.depth = FULL_DEPTH;
+            }
             Problem { request: &self.request, target: &target, fixed: &fixed, label: prior.label() }
                 .solve(next.as_ref())
                 .map(|posterior| match fixed.len() {
@@ -259,9 +265,24 @@ impl<'a> Fit<'a> {
                 solve(space.clone(), prior, pilot::summits(space, &likelihood, prior))?
             }
             None => {
-                let Derivation { prior, anchor, space, summits } =
+                let Derivation { mut prior, anchor, space, summits } =
                     Derivation::new(&self.recipe, &likelihood)?;
-                let posterior = solve(space, &prior, summits)?;
+                let mut posterior = solve(space.clone(), &prior, summits)?;
+                let misfit = |prior: &Derived, posterior: &Posterior| {
+                    bulk(posterior, &fixed)
+                        .find(|theta| space.is_box() && !prior.is_accurate_at(theta))
+                };
+                // A table may have stepped over a narrow feature of the prior.
+                if let Some(theta) = misfit(&prior, &posterior) {
+                    prior = self.recipe.derive_at(likelihood.design(), &theta)?;
+                    posterior = solve(space.clone(), &prior, Vec::new())?;
+                    if let Some(theta) = misfit(&prior, &posterior) {
+                        return Err(Error::Unidentified(format!(
+                            "the prior changes too abruptly near {} to be tabulated; state one",
+                            Point::new(&space, &theta)
+                        )));
+                    }
+                }
                 let posterior =
                     prior.warnings().into_iter().fold(posterior, Posterior::with_warning);
                 let anchor = anchor
@@ -347,6 +368,15 @@ impl<'a> Fit<'a> {
                 .for_each(|&x| emit(x));
         }))
     }
+}
+
+/// Returns all the parameters at a few places across the posterior of those that are not `fixed`.
+fn bulk(posterior: &Posterior, fixed: &[Option<f64>]) -> impl Iterator<Item = Vec<f64>> {
+    let varying = fixed.iter().filter(|value| value.is_none()).count();
+    [0.5, 0.1, 0.9, 0.005, 0.995].into_iter().map(move |p| {
+        let marginals = posterior.quantities().take(varying);
+        complete(fixed, &marginals.map(|(_, marginal)| marginal.quantile(p)).collect::<Vec<_>>())
+    })
 }
 
 #[cfg(test)]

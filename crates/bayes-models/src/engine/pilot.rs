@@ -5,7 +5,11 @@ use bayes_core::{
     model::{Likelihood, Prior},
 };
 
-use super::{mode::Mode, search::Search, target::Target};
+use super::{
+    mode::Mode,
+    search::{NEGLIGIBLE, Search},
+    target::{Target, Vector},
+};
 
 /// The cost, in rows, at which a pilot aims, and its fewest rows for each parameter.
 const COST: usize = 4096;
@@ -19,7 +23,8 @@ const LEEWAY: f64 = 1.6;
 ///
 /// It does if that part has one smooth mode, and the whole has one where the part predicts, which is
 /// narrower by just as much as there are more rows. Any structure that only the whole can show, such as
-/// a faint line, leaves the part with several modes or with the wrong widths.
+/// a faint line, leaves the part with several modes or with the wrong widths. Every lesser peak of
+/// the part must be far down in the whole too.
 pub(super) fn summits(space: &Space, likelihood: &Likelihood, prior: &dyn Prior) -> Vec<Mode> {
     summit(space, likelihood, prior).into_iter().collect()
 }
@@ -38,7 +43,10 @@ fn summit(space: &Space, likelihood: &Likelihood, prior: &dyn Prior) -> Option<M
         gradient.into_iter().flatten().for_each(|slope| *slope *= share);
         Ok(share * ln_density)
     });
-    let [rough] = <[Mode; 1]>::try_from(Search::peaks(&pilot).ok()?).ok()?;
+    let mut search = Search::begin(&pilot).ok()?;
+    (search.wants_peak, search.fewest_bumps) = (true, usize::MAX);
+    search.widen();
+    let [rough] = <[Mode; 1]>::try_from(search.modes).ok()?;
     if !rough.is_peak() || rough.has_cliff {
         return None;
     }
@@ -52,5 +60,16 @@ fn summit(space: &Space, likelihood: &Likelihood, prior: &dyn Prior) -> Option<M
         && rough.distance(&mode.u) < 5.0 + (dimension as f64).sqrt()
         && ratios.sum().is_finite()
         && ratios.singular_values().iter().all(|ratio| (1.0 / LEEWAY..LEEWAY).contains(ratio));
-    agrees.then_some(mode)
+    // Thinning moves one peak against another by hundreds, so only all the rows can rank them.
+    let mut surface = whole.surface();
+    let mut judged: Vec<Vector> = Vec::new();
+    let is_outranked = |u: Vector| {
+        if judged.iter().any(|known| (&rough.whitener * (&u - known)).norm() < 1.0) {
+            return true;
+        }
+        let gap = share * (mode.height - surface.height(u.as_slice()));
+        judged.push(u);
+        gap > 0.5 * NEGLIGIBLE
+    };
+    (agrees && search.lesser.into_iter().all(is_outranked)).then_some(mode)
 }

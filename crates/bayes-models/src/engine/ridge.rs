@@ -54,6 +54,8 @@ pub(super) struct Ridge {
     /// +1 upwards, −1 downwards.
     pub sign: f64,
     pub stops: Vec<Stop>,
+    /// An unbounded coordinate that ceases to be identified, far down, and so ended the walk.
+    pub adrift: Option<usize>,
     /// Whether the density is zero beyond the last stop.
     is_closed: bool,
     is_linear: bool,
@@ -73,8 +75,15 @@ impl Ridge {
         let target = surface.target;
         let is_exact = target.has_proper_prior || mode.u.len() == 1;
         let (is_linear, least_decay) = (target.is_linear[axis], if is_exact { 2e-4 } else { 0.02 });
-        let mut ridge =
-            Self { axis, sign, stops: Vec::new(), is_closed: false, is_linear, least_decay };
+        let mut ridge = Self {
+            axis,
+            sign,
+            stops: Vec::new(),
+            adrift: None,
+            is_closed: false,
+            is_linear,
+            least_decay,
+        };
         if !ridge.follow(surface, mode, held, true) {
             ridge.stops.clear();
             ridge.follow(surface, mode, held, false);
@@ -140,6 +149,18 @@ impl Ridge {
             }
             let ln_mass = climber.height - mode.height + climber.ln_volume + stretch.ln();
             self.stops.push(Stop { radius, u: climber.u.clone(), height: climber.height, ln_mass });
+            if !hasty
+                && matches!(&self.stops[..], [.., a, b] if a.ln_mass < b.ln_mass && b.ln_mass < -DEEP)
+            {
+                let is_adrift = |&j: &usize| {
+                    let reach = climber.axes.row(j).norm() / mode.width(j);
+                    target.is_linear[j] && reach.ln() > LINEAR_REACH
+                };
+                self.adrift = (0..mode.u.len()).find(is_adrift);
+                if self.adrift.is_some() {
+                    break;
+                }
+            }
             trail = [trail[1].clone(), (radius, climber.u.clone())];
             let decays = self.decays(|_| 0.0);
             let growth = if hasty { mode.u.len() as f64 } else { 0.0 };
@@ -223,7 +244,8 @@ impl Ridge {
             }
         }
         let reach = if self.is_linear { LINEAR_REACH } else { LOG_REACH };
-        let rise = if decay < -doubt { -decay * (reach - last.radius) } else { 0.0 };
+        let is_rising = decay < -doubt && self.adrift.is_none();
+        let rise = if is_rising { -decay * (reach - last.radius) } else { 0.0 };
         let ln_held = last.ln_mass + ln_factor(last) + rise + reach.ln();
         if ln_held - ln_total < LN_EXCUSED { Fate::Excused } else { Fate::Diverges }
     }

@@ -42,8 +42,11 @@ pub(crate) fn sampler<'a>(
     checkpoint: Option<&'a Path>,
 ) -> Result<Sampler<'a>, Error> {
     let main = &landscape.modes[0];
-    // A trajectory that goes over a cliff cannot be told from one that diverges.
-    let kernel = if kernel == Kernel::Auto && main.has_cliff { Kernel::Metropolis } else { kernel };
+    // A trajectory that goes over a cliff or a step cannot be told from one that diverges.
+    let kernel = match kernel {
+        Kernel::Auto if main.has_cliff || target.has_jumps(main) => Kernel::Metropolis,
+        kernel => kernel,
+    };
     let mut sampler = Sampler::new(target).space(target.space.clone()).kernel(kernel);
     // Scouts would make a derived prior extend its tables far and wide, only to repeat the search.
     if target.summits.len() == 1 && landscape.modes.len() == 1 {

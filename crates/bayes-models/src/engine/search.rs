@@ -21,8 +21,8 @@ const MOST_TRIES: usize = 3000;
 /// The evaluations, for each coordinate, after which no new climb starts from a random point.
 const PATIENCE: usize = 2500;
 const MOST_MODES: usize = 64;
-/// A mode with less than the exponential of minus this of the mass of the heaviest is dropped.
-const NEGLIGIBLE: f64 = 24.0;
+/// A mode with less than the exponential of minus this of the mass of the heaviest matters only to far tails.
+pub(super) const NEGLIGIBLE: f64 = 24.0;
 /// A climb in search of a peak has run away if it moves a logarithm or log-odds further than this.
 const FURTHEST_MOVE: f64 = 25.0;
 
@@ -31,6 +31,10 @@ pub(super) struct Search<'a> {
     pub surface: Surface<'a>,
     /// The summits so far, the heaviest first.
     pub modes: Vec<Mode>,
+    /// Where climbs came to rest too low to be kept.
+    pub lesser: Vec<Vector>,
+    /// How many bumps of a scan are followed, however low they are.
+    pub fewest_bumps: usize,
     /// The point from which the first climb began.
     pub start: Vector,
     /// Whether a climb has ended anywhere but at the best summit.
@@ -48,6 +52,8 @@ impl<'a> Search<'a> {
         let mut search = Self {
             surface,
             modes: Vec::new(),
+            lesser: Vec::new(),
+            fewest_bumps: 3,
             start,
             has_strayed: false,
             wants_peak: false,
@@ -87,7 +93,7 @@ impl<'a> Search<'a> {
     /// Looks for further modes, and the harder the more it finds.
     pub fn widen(&mut self) {
         let target = self.surface.target;
-        if target.summits.is_empty() {
+        if target.summits.is_empty() || target.depth > NEGLIGIBLE {
             self.explore();
         }
         for summit in target.summits.iter().skip(1) {
@@ -170,8 +176,9 @@ impl<'a> Search<'a> {
             };
             let mut bumps: Vec<usize> = (0..places.len()).filter(is_bump).collect();
             bumps.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
-            let high = bumps.partition_point(|&i| heights[i] > mode.height - NEGLIGIBLE);
-            for &i in bumps.iter().take(high.clamp(3, MOST_MODES)) {
+            let high =
+                bumps.partition_point(|&i| heights[i] > mode.height - self.surface.target.depth);
+            for &i in bumps.iter().take(high.max(self.fewest_bumps).min(MOST_MODES)) {
                 self.follow(point(places[i]), heights[i]);
             }
         }
@@ -191,7 +198,7 @@ impl<'a> Search<'a> {
         };
         let (best, last_gain) = (&self.modes[0], Cell::new(0.0));
         let floor = if best.is_peak() && !best.has_cliff {
-            best.height - NEGLIGIBLE
+            best.height - target.depth
         } else {
             f64::NEG_INFINITY
         };
@@ -208,6 +215,8 @@ impl<'a> Search<'a> {
             self.has_strayed |= climber.height < floor && last_gain.get() < 0.01;
             if climber.height >= floor {
                 self.climb_from(climber.u, climber.height);
+            } else {
+                self.lesser.push(climber.u);
             }
         }
     }
@@ -230,7 +239,7 @@ impl<'a> Search<'a> {
     fn finish(&mut self, mut climber: Climber) {
         let best = self.modes.first().filter(|best| best.is_peak() || !self.wants_peak);
         let rival = best.map(|best| (best.height, best.ln_mass));
-        let start = climber.u.clone();
+        let (start, depth) = (climber.u.clone(), self.surface.target.depth);
         let is_at_rest = rival.is_some() && climber.climb(&mut self.surface, BRIEF);
         if self.wants_peak
             && longest_log(self.surface.target, (&climber.u - start).as_slice()) > FURTHEST_MOVE
@@ -246,6 +255,7 @@ impl<'a> Search<'a> {
             climber.climb(&mut self.surface, THOROUGH);
         } else if !is_at_rest || climber.flat.is_some() {
             self.has_strayed = true;
+            self.lesser.push(climber.u);
             return;
         }
         let mode = Mode::reached(&self.surface, climber);
@@ -256,9 +266,10 @@ impl<'a> Search<'a> {
         if self
             .modes
             .first()
-            .is_some_and(|best| is_unwanted || !(mode.ln_mass > best.ln_mass - NEGLIGIBLE))
+            .is_some_and(|best| is_unwanted || !(mode.ln_mass > best.ln_mass - depth))
         {
             self.has_strayed = true;
+            self.lesser.push(mode.u);
             return;
         }
         if self.modes.iter().any(|known| known.holds(&mode.u, mode.height)) {
@@ -267,8 +278,8 @@ impl<'a> Search<'a> {
         let rank = self.modes.partition_point(|known| known.ln_mass >= mode.ln_mass);
         self.has_strayed |= !self.modes.is_empty();
         self.modes.insert(rank, mode);
-        let least = self.modes[0].ln_mass - NEGLIGIBLE;
-        self.modes.retain(|mode| !(mode.ln_mass < least));
+        let least = self.modes[0].ln_mass - depth;
+        self.lesser.extend(self.modes.extract_if(.., |mode| mode.ln_mass < least).map(|it| it.u));
         self.modes.truncate(MOST_MODES);
     }
 

@@ -6,7 +6,7 @@ use bayes_core::{
 };
 use nalgebra::DVector;
 
-use super::{mode::Mode, starts::Landmarks};
+use super::{mode::Mode, search::NEGLIGIBLE, starts::Landmarks};
 use crate::Error;
 
 /// How many places of failure a surface remembers.
@@ -28,6 +28,8 @@ pub(crate) struct Target<'a> {
     pub is_linear: Vec<bool>,
     /// The modes of a like density, the main one first, if a search has been made already.
     pub summits: Vec<Mode>,
+    /// How far under the main mode, in the logarithm of the mass, others are kept.
+    pub(super) depth: f64,
     pub(super) landmarks: Landmarks,
     ranges: Vec<Interval>,
     density: Box<LnDensity<'a>>,
@@ -78,6 +80,7 @@ impl<'a> Target<'a> {
             ranges: space.ranges(),
             has_proper_prior: false,
             summits: Vec::new(),
+            depth: NEGLIGIBLE,
             density: Box::new(density),
             space,
             likelihood,

@@ -53,7 +53,7 @@ impl Line {
     pub fn at(&self, factor: &Factor, t: f64) -> Result<(f64, f64), Error> {
         let (side, sign) = if t < 0.0 { (&self.sides[0], -1.0) } else { (&self.sides[1], 1.0) };
         let (value, slope) =
-            side.at(factor, t.abs(), &|distance| factor.sample(&[sign * distance]))?;
+            side.at(factor, sign, t.abs(), &|distance| factor.sample(&[sign * distance]))?;
         Ok((value, sign * slope))
     }
 }
@@ -61,7 +61,13 @@ impl Line {
 type Along<'a> = dyn Fn(f64) -> Result<Estimate, Error> + Sync + 'a;
 
 impl Side {
-    fn at(&self, factor: &Factor, distance: f64, along: &Along) -> Result<(f64, f64), Error> {
+    fn at(
+        &self,
+        factor: &Factor,
+        sign: f64,
+        distance: f64,
+        along: &Along,
+    ) -> Result<(f64, f64), Error> {
         let reach =
             if factor.at_centre.error > ROUGH { ROUGH_REACH } else { f64::from(1 << CELLS) };
         let frontier = || *filled(&self.frontier, || Frontier::find(factor, reach, along));
@@ -86,7 +92,8 @@ impl Side {
         for halvings in 0.. {
             let fit = || match span.high > quiet {
                 true => Cell::Halves(Box::default(), f64::INFINITY),
-                false => Cell::fit(factor, span, along, halvings, parent_error),
+                false => Cell::fit(factor, span, along, halvings, parent_error)
+                    .witnessed(factor, sign, span, halvings),
             };
             match filled(slot, fit) {
                 Cell::Series(series) => {
@@ -135,7 +142,35 @@ fn onset_of_noise(factor: &Factor, index: usize, along: &Along) -> Option<Fronti
     Some(Frontier { distance, value: value?, slope: value? - inner?, is_abrupt: false })
 }
 
+fn tolerance(factor: &Factor) -> f64 {
+    TOLERANCES[usize::from(factor.centre.len() > 3)]
+}
+
+/// Tells whether a table's `value` misses by `times` more than its own errors could explain.
+pub(super) fn is_astray(factor: &Factor, value: f64, exact: Estimate, times: f64) -> bool {
+    (value - exact.value).abs() > times * (2e-6 + 10.0 * (tolerance(factor) + exact.error))
+}
+
 impl Cell {
+    fn halves(halvings: u32, error: f64) -> Self {
+        if halvings < MOST_HALVINGS {
+            Self::Halves(Box::default(), error)
+        } else {
+            Self::Untabulated
+        }
+    }
+
+    /// Halves a cell that holds the factor's witness, and is wrong there.
+    fn witnessed(self, factor: &Factor, sign: f64, span: Interval, halvings: u32) -> Self {
+        let (Self::Series(series), Some(witness)) = (&self, &factor.witness) else { return self };
+        let t = factor.distance(0, witness[factor.coordinates[0]]).0;
+        let value = chebyshev(series, 2.0 * (sign * t - span.low) / span.width() - 1.0).0;
+        let is_wrong = span.contains(sign * t)
+            && t != 0.0
+            && factor.sample(&[t]).is_ok_and(|exact| is_astray(factor, value, exact, 1.0));
+        if is_wrong { Self::halves(halvings, f64::INFINITY) } else { self }
+    }
+
     fn fit(
         factor: &Factor,
         span: Interval,
@@ -143,15 +178,9 @@ impl Cell {
         halvings: u32,
         parent_error: f64,
     ) -> Self {
-        let halves = |error| {
-            if halvings < MOST_HALVINGS {
-                Self::Halves(Box::default(), error)
-            } else {
-                Self::Untabulated
-            }
-        };
+        let halves = |error| Self::halves(halvings, error);
         let degrees = if factor.at_centre.error > ROUGH { &DEGREES[..1] } else { &DEGREES };
-        let tolerance = TOLERANCES[usize::from(factor.centre.len() > 3)];
+        let tolerance = tolerance(factor);
         let (mut samples, mut series, mut error) = (Vec::new(), Vec::new(), 0.0);
         for &degree in degrees {
             // From the far end inwards, since that is where a failure is likely.

@@ -25,6 +25,8 @@ pub(crate) struct Factor<'m> {
     pub coordinates: Vec<usize>,
     centre: Vec<f64>,
     at_centre: Estimate,
+    /// A point at which a table in one coordinate is held against the exact value.
+    pub witness: Option<Vec<f64>>,
     exact: Exact<'m>,
     /// The work in one exact value, counted in rows of a likelihood.
     cost: usize,
@@ -74,6 +76,7 @@ impl<'m> Factor<'m> {
         let scales = coordinates.iter().map(|j| is_unbounded(j).then(|| scale(*j))).collect();
         Ok(Self {
             at_centre: exact(centre)?,
+            witness: None,
             centre: centre.to_vec(),
             cost: geometry.design.rows() * (4 + geometry.dimension().pow(2) / 8),
             coordinates,
@@ -89,6 +92,7 @@ impl<'m> Factor<'m> {
             coordinates: vec![j],
             centre: centre.to_vec(),
             at_centre: 0.0.into(),
+            witness: None,
             exact: Box::new(|_| Ok(0.0.into())),
             cost: 0,
             scales: vec![None],
@@ -99,6 +103,18 @@ impl<'m> Factor<'m> {
     /// Tells whether it is computed afresh at each point, for want of a place to tabulate it.
     pub fn is_slow(&self) -> bool {
         matches!(self.table, Table::None)
+    }
+
+    pub fn is_constant(&self) -> bool {
+        matches!(self.table, Table::Constant)
+    }
+
+    /// Tells whether a table in one coordinate has the exact value at `u`, if there is one.
+    pub fn is_accurate_at(&self, u: &[f64]) -> bool {
+        let Table::Line(_) = self.table else { return true };
+        let exact = self.sample(&[self.distance(0, u[self.coordinates[0]]).0]);
+        let both = exact.ok().zip(self.ln(u, None).ok());
+        both.is_none_or(|(exact, value)| !line::is_astray(self, value, exact, 10.0))
     }
 
     /// Tells whether a factor in one coordinate plainly has no finite integral: a test that is far

@@ -1,6 +1,7 @@
 //! The shortcuts for large data: the pilot, and the polynomial that stands in for the density.
 
 use bayes_core::model::{Likelihood, Support};
+use rand::seq::SliceRandom;
 
 use super::{
     super::{landscape::Landscape, pilot, target::Target},
@@ -44,6 +45,24 @@ fn a_line_too_faint_for_the_pilot_is_still_found() {
     x[..200].copy_from_slice(&sample(Family::Normal, &[0.7, 0.005], 200));
     let posterior = fit_powers(&model, &[], &x).unwrap();
     assert!((posterior.marginal("place").unwrap().median() - 0.7).abs() < 0.005);
+}
+
+#[test]
+fn all_the_rows_rank_two_peaks() {
+    let model =
+        model!(Space::new().real("place"), Term::family("y", Family::Cauchy), |_, theta| [
+            theta[0],
+            T::from(1.0)
+        ]);
+    for seed in 0..6 {
+        let mut rng = stream(seed, 0);
+        let mut y: Vec<f64> = (0..ROWS)
+            .map(|i| Family::Normal.draw(&[if i < 19_900 { 30.0 } else { 70.0 }, 1.0], &mut rng))
+            .collect();
+        y.shuffle(&mut rng);
+        let posterior = fit_powers(&model, &[], &y).unwrap();
+        assert!((posterior.marginal("place").unwrap().median() - 70.0).abs() < 0.5, "{seed}");
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod integration;
 mod many_rows;
 mod options;
 mod propriety;
+mod rough;
 
 use bayes_core::{
     Marginal, Posterior, Space,
