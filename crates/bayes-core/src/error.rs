@@ -52,7 +52,10 @@ pub enum Error {
         high: f64,
     },
     /// An integral is infinite.
-    #[error("the integral diverges towards {towards:?}, so the density is improper")]
+    #[error(
+        "the integral diverges towards {towards:?}: the density is improper, or its mass lies beyond \
+         what a double can resolve"
+    )]
     Diverges {
         /// The end of the range at which the mass is unbounded.
         towards: f64,

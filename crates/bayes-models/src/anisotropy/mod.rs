@@ -165,6 +165,13 @@ impl Anisotropy {
                 )?;
                 let exact = Pixels::new(pixels, &harmonics);
                 solve(&exact, &|steps| Some(Box::new(Pixels::gridded(pixels, &harmonics, steps)?)))?
+                    .map_marginals(|name, marginal| {
+                        if name == "ratio" {
+                            marginal.with_moments(exact.moments())
+                        } else {
+                            marginal
+                        }
+                    })
                     .with_replicates(exact.observed(), move |rng, given, emit| {
                         exact.simulate(&given[LEADING..], rng, emit)
                     })

@@ -103,6 +103,11 @@ impl Pixels {
         Some(Self::new(&pixels, harmonics))
     }
 
+    /// How many of its first two moments the mean ratio has: its tail is a power of the second shape.
+    pub fn moments(&self) -> u32 {
+        u32::from(self.shapes[1] > 1.0) + u32::from(self.shapes[1] > 2.0)
+    }
+
     /// The first species' counts.
     pub fn observed(&self) -> Moments {
         self.firsts.iter().copied().collect()

@@ -158,3 +158,33 @@ fn unwatched_or_impossible_directions_are_refused() {
         Anisotropy::from_pixels([Pixel::new(0.0, 0.0, 1e15, 1e15).unwrap()]).posterior().is_err()
     );
 }
+
+#[test]
+fn an_exposure_that_follows_the_events_explains_their_dipole() {
+    let (coefficients, harmonics) = ([0.1, 0.0, 0.3], Harmonics::up_to(1));
+    let exposure = Exposure::from_fn(move |longitude, latitude| {
+        brightness(&coefficients, direction(longitude, latitude))
+    });
+    // Over the sphere, the square of a harmonic averages to 1/4π.
+    let means = exposure.bands(&harmonics).unwrap().means();
+    assert!(
+        means
+            .iter()
+            .zip(coefficients)
+            .all(|(a, b)| (4.0 * std::f64::consts::PI * a - b).abs() < 1e-4)
+    );
+    let sky = Anisotropy::from_events(simulate(&coefficients, 4000), exposure).unwrap();
+    assert!(sky.posterior().unwrap().marginal("amplitude").unwrap().median() < 0.12);
+}
+
+#[test]
+fn the_mean_ratio_has_the_moments_that_the_second_species_allows() {
+    let moments = |second: f64| {
+        let pixels = [(90.0, second), (-90.0, 0.0)]
+            .map(|(latitude, second)| Pixel::new(0.0, latitude, 5.0, second).unwrap());
+        let posterior = Anisotropy::from_pixels(pixels).posterior().unwrap();
+        let ratio = posterior.marginal("ratio").unwrap();
+        [ratio.mean(), ratio.sd()].map(|moment| moment.is_some())
+    };
+    assert_eq!([0.0, 1.0, 2.0].map(moments), [[false, false], [true, false], [true, true]]);
+}

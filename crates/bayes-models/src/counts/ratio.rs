@@ -103,8 +103,10 @@ impl Ratio {
         };
         if self.predict {
             super::require_countable(first)?;
-            let nodes = nodes_of(&Beta::new(a, b)?)?;
-            let next = CountMixture::over(&nodes, |share| {
+            // The smaller share keeps its digits.
+            let nodes = nodes_of(&Beta::new(a.min(b), a.max(b))?)?;
+            let next = CountMixture::over(&nodes, |smaller| {
+                let share = if a < b { smaller } else { 1.0 - smaller };
                 NegativeBinomial::new(total_shape, (1.0 + share).recip())
             })?;
             posterior =

@@ -100,7 +100,10 @@ impl Layout {
             .map(|row| require::positive("each standard error", row.error))
             .collect::<Result<_, _>>()?;
         let observed: Moments = rows.iter().map(|row| row.value).collect();
-        let (centre, unit) = standard_units(&observed, errors.min())?;
+        let (mean, unit) = standard_units(&observed, errors.min())?;
+        // A wild value with as wild an error must not round the others away.
+        let surest = rows.iter().min_by(|a, b| a.error.total_cmp(&b.error));
+        let centre = surest.map_or(mean, |row| row.value);
         let rows: Vec<Row> = rows
             .iter()
             .map(|row| Row { value: (row.value - centre) / unit, error: row.error / unit, ..*row })

@@ -45,10 +45,12 @@ impl Scales {
     /// A group's true mean, given these scales and a distribution for the `common` mean.
     #[inline]
     pub fn group_mean(self, group: Group, common: Gaussian) -> Gaussian {
-        let shrinkage = self.shrinkage(group);
+        let (shrinkage, between) = (self.shrinkage(group), self.between * self.between);
+        // Not 1 − shrinkage, which would round a wild value's weight to nothing or to too much.
+        let trust = between / (self.within * self.within * group.factor + between);
         Gaussian {
-            mean: group.mean + shrinkage * (common.mean - group.mean),
-            variance: shrinkage * (self.between * self.between + shrinkage * common.variance),
+            mean: trust * group.mean + shrinkage * common.mean,
+            variance: shrinkage * (between + shrinkage * common.variance),
         }
     }
 }

@@ -197,3 +197,14 @@ proptest! {
         prop_assert!((moved.low / unit - 1e5 - plain.low).abs() < 1e-5 * plain.width());
     }
 }
+
+#[test]
+fn a_wild_value_with_as_wild_an_error_is_just_another_group() {
+    let tame =
+        [("a", 3.1, 0.1), ("b", 4.9, 0.2), ("c", 7.0, 0.1), ("d", 9.1, 0.3), ("e", 11.0, 1.0)];
+    let all = Groups::with_errors([("wild", 1e20, 1e20)].into_iter().chain(tame));
+    let tame = Groups::with_errors(tame).predict(true);
+    for (name, like) in [("mean", "mean"), ("mean[b]", "mean[b]"), ("mean[wild]", "next")] {
+        assert_close(marginal(&all, name).quantile(0.8), marginal(&tame, like).quantile(0.8), 1e-5);
+    }
+}

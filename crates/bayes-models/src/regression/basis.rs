@@ -1,4 +1,4 @@
-//! Standard units, in which every variable spans −1 to 1 and powers give way to Chebyshev
+//! Standard units, in which every variable spans a width of 2 and powers give way to Chebyshev
 //! polynomials. They keep the digits of data with a large offset, an extreme scale or a high degree.
 
 use bayes_core::Interval;
@@ -65,6 +65,17 @@ impl Basis {
         }
         y.unit = y.unit.max(least_unit);
         Self { x, y, degree: form.degree, intercept: form.intercept }
+    }
+
+    /// Moves the origin to a `row` whose digits must be kept, where ranges that a row with a huge error
+    /// has set would round them away. Higher polynomials need the middle of their range.
+    pub fn centred_on(mut self, row: &[f64]) -> Self {
+        if self.intercept {
+            self.y.centre = row[self.x.len()];
+            let linear = self.x.iter_mut().filter(|_| self.degree == 1);
+            linear.zip(row).for_each(|(scale, &x)| scale.centre = x);
+        }
+        self
     }
 
     /// The number of coefficients.

@@ -23,6 +23,8 @@ pub(super) struct Data {
     total_weight: f64,
     /// The range of the errors of y.
     errors: Interval,
+    /// The first row with the least of those errors.
+    surest: Option<Vec<f64>>,
     ranges: Vec<Interval>,
     pending: Vec<f64>,
     columns: Vec<f64>,
@@ -40,6 +42,7 @@ impl Data {
             first_error: 0.0,
             total_weight: 0.0,
             errors: Interval::new(f64::INFINITY, 0.0),
+            surest: None,
             ranges: vec![Interval::new(f64::INFINITY, f64::NEG_INFINITY); variables],
             pending: Vec::new(),
             columns: Vec::new(),
@@ -80,18 +83,22 @@ impl Data {
         if self.pending.is_empty() {
             return;
         }
+        let (first_error, at) = (self.first_error, self.ranges.len());
+        let rows = self.pending.chunks_exact(self.form.row_length());
+        for (row, &error) in rows.clone().filter_map(|row| Some((row, row.get(at)?))) {
+            if error < self.errors.low {
+                self.surest = Some(row.into());
+            }
+            self.errors = self.errors.hull(Interval::new(error, error));
+        }
         let wider = Basis::new(&self.form, &self.ranges, self.first_error);
+        let wider = self.surest.iter().fold(wider, |basis, row| basis.centred_on(row));
         if wider != self.basis {
             self.triangle = Triangle::of(self.triangle.matrix() * self.basis.change_to(&wider));
             self.basis = wider;
         }
-        let (first_error, at) = (self.first_error, self.ranges.len());
         let weight = |row: &[f64]| row.get(at).map_or(1.0, |error| first_error / error);
-        let rows = self.pending.chunks_exact(self.form.row_length());
         self.total_weight += rows.clone().map(|row| weight(row).powi(2)).sum::<f64>();
-        for &error in rows.clone().filter_map(|row| row.get(at)) {
-            self.errors = self.errors.hull(Interval::new(error, error));
-        }
         self.basis.fill(rows, weight, &mut self.columns);
         self.triangle.absorb(&mut self.columns);
         if self.form.needs_rows() || self.count <= KEPT_ANYWAY {

@@ -3,27 +3,23 @@
 use std::f64::consts::PI;
 
 use bayes_core::{
-    Affine, Interval, Marginal, Method, Posterior, PriorLabel, Univariate,
+    Affine, Interval, Marginal, Method, Posterior, PriorLabel, Shape, Univariate,
     quadrature::{Peak, Quadrature, Tabulated},
     solve,
-    special::LN_SQRT_2PI,
 };
-use nalgebra::{DVector, Vector3};
+use nalgebra::DVector;
 use rayon::prelude::*;
 
 use super::{
     basis::Readout,
     data::Data,
     fitted::{Curve, Solution},
+    height::DEPTH,
 };
-use crate::{Error, PriorChoice, draw, numerics::Interpolant};
+use crate::{Error, PriorChoice, draw};
 
-/// The directions that are scanned for minima of χ², in each of two sets of units.
+/// The directions that are scanned for minima of χ², in each set of units.
 const DIRECTIONS: u32 = 90;
-/// How far below its peak a height's density is followed, in its logarithm.
-const DEPTH: f64 = 150.0;
-/// A slope that is fixed to this share of its distance from every peak counts as known.
-const PINNED: f64 = 1e-7;
 
 /// A row in standard units.
 #[derive(Debug, Clone, Copy)]
@@ -32,6 +28,13 @@ pub(super) struct Point {
     pub y: f64,
     pub x_variance: f64,
     pub y_variance: f64,
+}
+
+impl Point {
+    pub fn median(points: &[Self], part: fn(&Self) -> f64) -> f64 {
+        let mut values: Vec<f64> = points.iter().map(part).collect();
+        *values.select_nth_unstable_by(points.len() / 2, f64::total_cmp).1
+    }
 }
 
 /// The points, and the directions that fit them best.
@@ -44,12 +47,12 @@ pub(super) struct Lines {
 }
 
 /// The best line of a given slope.
-struct Best {
+pub(super) struct Best {
     /// The weighted centre, through which it passes.
-    x: f64,
-    y: f64,
+    pub x: f64,
+    pub y: f64,
     /// The standard deviation of its height.
-    sd: f64,
+    pub sd: f64,
     chi_squared: f64,
 }
 
@@ -75,28 +78,44 @@ impl Lines {
             ));
         }
         let mut lines = Self { points, balance, minima: Vec::new() };
-        lines.minima = lines.find_minima();
+        lines.minima = lines.find_minima(&lines.scales(data.least_squares().coefficients()[1]));
         Ok(lines)
     }
 
-    fn find_minima(&self) -> Vec<(f64, f64)> {
-        let slopes = (0..DIRECTIONS)
+    /// Slopes of very different sizes around which directions are scanned. One wild row sets both the
+    /// standard units and the balance, but neither the weighted fit nor the typical distances.
+    fn scales(&self, fitted: f64) -> Vec<f64> {
+        let typical = |part: fn(&Point) -> f64| Point::median(&self.points, part);
+        let mut scales = vec![1.0, self.balance];
+        for scale in [fitted.abs(), typical(|it| it.y.abs()) / typical(|it| it.x.abs())] {
+            if scale.is_normal() && scales.iter().all(|known| (known / scale).ln().abs() > 3.0) {
+                scales.push(scale);
+            }
+        }
+        scales
+    }
+
+    fn find_minima(&self, scales: &[f64]) -> Vec<(f64, f64)> {
+        let tangents = (0..DIRECTIONS)
             .map(|i| (PI * ((f64::from(i) + 0.5) / f64::from(DIRECTIONS) - 0.5)).tan());
-        let mut angles: Vec<f64> =
-            slopes.flat_map(|slope| [slope, slope * self.balance].map(f64::atan)).collect();
-        angles.sort_by(f64::total_cmp);
-        angles.dedup_by(|a, b| *a - *b < 1e-12);
-        // Directions wrap around at the vertical.
-        let angles = [&[angles[angles.len() - 1] - PI], &angles[..], &[angles[0] + PI]].concat();
-        let fitness = |angle: f64| -self.best(angle.tan()).chi_squared;
-        let heights: Vec<f64> = angles.par_iter().map(|&angle| fitness(angle)).collect();
-        let tops =
-            (1..angles.len() - 1).filter(|&i| heights[i] >= heights[i - 1].max(heights[i + 1]));
+        let mut slopes: Vec<f64> =
+            tangents.flat_map(|tangent| scales.iter().map(move |scale| scale * tangent)).collect();
+        slopes.sort_by(f64::total_cmp);
+        slopes.dedup_by(|a, b| *a - *b < 1e-9 * a.abs());
+        let fitness = |slope: f64| -self.best(slope).chi_squared;
+        let heights: Vec<f64> = slopes.par_iter().map(|&slope| fitness(slope)).collect();
+        // Directions wrap around at the vertical, through which the reciprocal slope is smooth.
+        let beside = |i: usize| [i + slopes.len() - 1, i + 1].map(|k| k % slopes.len());
+        let is_top = |&i: &usize| beside(i).iter().all(|&k| heights[i] >= heights[k]);
         let refine = |i: usize| {
-            solve::maximum(Interval::new(angles[i - 1], angles[i + 1]), angles[i], 1e-14, fitness)
+            let turned = |x: f64| if slopes[i].abs() > 1.0 { -x.recip() } else { x };
+            let [low, high] = beside(i).map(|k| turned(slopes[k]));
+            let (bracket, start) = (Interval::new(low, high), turned(slopes[i]));
+            let (place, height) =
+                solve::maximum(bracket, start, 1e-12 * bracket.width(), |x| fitness(turned(x)));
+            (turned(place), -height)
         };
-        let mut minima: Vec<_> =
-            tops.map(refine).map(|(angle, height)| (angle.tan(), -height)).collect();
+        let mut minima: Vec<_> = (0..slopes.len()).filter(is_top).map(refine).collect();
         minima.sort_by(|a, b| a.1.total_cmp(&b.1));
         minima
     }
@@ -106,7 +125,7 @@ impl Lines {
         self.minima.first().map_or(f64::NAN, |minimum| minimum.1)
     }
 
-    fn best(&self, slope: f64) -> Best {
+    pub fn best(&self, slope: f64) -> Best {
         // Distances are taken across the line, so that a steep one does not overflow.
         let cosine = slope.hypot(1.0).recip();
         let sine = slope * cosine;
@@ -151,61 +170,18 @@ impl Lines {
         }
         let ln_density = |slope| self.ln_density(slope, flat_abscissae);
         let table = quadrature.tabulate(ln_density)?;
+        // A climb may have leapt over a lobe that the table found.
+        if let Shape::Turns(turns) = table.shape() {
+            for (i, &top) in turns.iter().enumerate().step_by(2) {
+                let beside =
+                    [i.wrapping_sub(1), i + 1].map(|k| turns.get(k).map(|it| (it - top).abs()));
+                quadrature = quadrature
+                    .near(top, 0.1 * beside.into_iter().flatten().fold(f64::MAX, f64::min));
+            }
+        }
         let mut peaks = quadrature.peaks(ln_density)?;
         peaks.retain(|peak| table.ln_pdf(peak.at) + peak.width.ln() > -DEPTH);
         Ok((table, peaks))
-    }
-
-    /// Returns the posterior of the line's height at `x`: normal given the slope, averaged over that.
-    fn height(&self, x: f64, slope: &Tabulated, peaks: &[Peak]) -> Result<Tabulated, Error> {
-        // The rows are visited only for a table, since the weights change smoothly with the slope.
-        let ratios = self.points.iter().map(|point| (point.y_variance / point.x_variance).sqrt());
-        let (gentlest, table) = (ratios.fold(f64::INFINITY, f64::min), Interpolant::new());
-        let centre = |slope: f64| {
-            <[f64; 3]>::from(table.at((slope / gentlest).abs().asinh(), |u| {
-                let best = self.best(gentlest * u.sinh());
-                Vector3::new(best.x, best.y, best.sd.ln())
-            }))
-        };
-        // A point with no error in x pins a steep line, whose height then fixes its slope more finely
-        // than an integral can resolve.
-        let if_pinned = |height: f64| {
-            let steep = (0..3).fold(height, |slope, _| {
-                let [mean_x, mean_y, _] = centre(slope);
-                (height - mean_y) / (x - mean_x)
-            });
-            let [mean_x, _, ln_sd] = centre(steep);
-            let lever = (x - mean_x).abs();
-            let is_far = |peak: &Peak| ln_sd.exp() < PINNED * lever * (steep - peak.at).abs();
-            peaks.iter().all(is_far).then(|| slope.ln_pdf(steep) - lever.ln() + LN_SQRT_2PI)
-        };
-        let ln_density = |height: f64| {
-            if let Some(ln_density) = if_pinned(height) {
-                return ln_density;
-            }
-            // Far from the data, the height all but fixes the slope. The integral is then over what it leaves.
-            let (fixed, rest) = if x.abs() > 100.0 { (height / x, 0.0) } else { (0.0, height) };
-            let mut over_slopes =
-                Quadrature::over(Interval::REAL).tolerance(1e-8).depth(45.0).near(-fixed, gentlest);
-            for peak in peaks {
-                let [mean_x, mean_y, _] = centre(peak.at);
-                let through = (rest - mean_y + fixed * mean_x) / (x - mean_x);
-                let width = centre(fixed + through)[2].exp() / (x - mean_x).abs();
-                over_slopes = over_slopes.near(peak.at - fixed, peak.width).near(through, width);
-            }
-            over_slopes.ln_inner(|more| {
-                let [mean_x, mean_y, ln_sd] = centre(fixed + more);
-                let miss = rest - mean_y + (fixed + more) * mean_x - more * x;
-                slope.ln_pdf(fixed + more) - ln_sd - 0.5 * (miss * (-ln_sd).exp()).powi(2)
-            })
-        };
-        let over_heights =
-            peaks.iter().fold(Quadrature::over(Interval::REAL), |quadrature, peak| {
-                let best = self.best(peak.at);
-                quadrature
-                    .near(best.y + peak.at * (x - best.x), best.sd.hypot(peak.width * (x - best.x)))
-            });
-        Ok(over_heights.tolerance(1e-7).depth(DEPTH).tabulate(ln_density)?)
     }
 }
 

@@ -5,6 +5,7 @@ mod data;
 mod exact;
 mod fitted;
 mod form;
+mod height;
 mod least_squares;
 mod line;
 mod population;

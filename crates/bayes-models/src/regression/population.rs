@@ -64,11 +64,13 @@ pub(super) fn solve(
     });
     let label = PriorLabel::improper("flat", "1, in the line, scatter, true_x_mean and true_x_sd²")
         .citing("Kelly (2007)");
-    // The tails are the slope's power −2 and the scatter's power 2 − n.
-    let posterior = draws.posterior(label)?.map_marginals(|name, marginal| match name {
-        "scatter" => marginal.with_moments((points.len() - 4).min(2) as u32),
-        _ if OTHERS.contains(&name) => marginal,
-        _ => marginal.with_moments(0),
+    // The tails are the slope's power −2 and the others' power 2 − n.
+    let posterior = draws.posterior(label)?.map_marginals(|name, marginal| {
+        marginal.with_moments(if OTHERS.contains(&name) {
+            (points.len() - 4).min(2) as u32
+        } else {
+            0
+        })
     });
     let chains = draws.to_array();
     let draw = move |rng: &mut Stream| {
@@ -120,20 +122,22 @@ struct Given {
 
 impl Model {
     fn new(points: &[Point]) -> Self {
-        let count = points.len() as f64;
+        let typical = |part: fn(&Point) -> f64| Point::median(points, part);
+        let (x_variance, y_variance) = (typical(|it| it.x_variance), typical(|it| it.y_variance));
+        // A point with a wild error says nothing, and must not set the rough values.
+        let x_limit = 1e4 * (typical(|it| it.x * it.x) + x_variance);
+        let y_limit = 1e4 * (typical(|it| it.y * it.y) + y_variance);
+        let is_tame =
+            |it: &&Point| (it.x_variance <= x_limit || x_limit == 0.0) && it.y_variance <= y_limit;
+        let count = points.iter().filter(is_tame).count() as f64;
         let mean = |points: &[Point], part: &dyn Fn(&Point) -> f64| {
-            points.iter().map(part).sum::<f64>() / count
+            points.iter().filter(is_tame).map(part).sum::<f64>() / count
         };
         let centre = [mean(points, &|it| it.x), mean(points, &|it| it.y)];
-        let mut points: Vec<Point> = points
+        let points: Vec<Point> = points
             .iter()
             .map(|&it| Point { x: it.x - centre[0], y: it.y - centre[1], ..it })
             .collect();
-        let mut median = |part: fn(&Point) -> f64| {
-            let middle = points.len() / 2;
-            part(points.select_nth_unstable_by(middle, |a, b| part(a).total_cmp(&part(b))).1)
-        };
-        let (x_variance, y_variance) = (median(|it| it.x_variance), median(|it| it.y_variance));
         let spread = mean(&points, &|it| it.x * it.x).sqrt();
         let tilt = mean(&points, &|it| it.x * it.y) / (spread * spread);
         let scatter = (mean(&points, &|it| (it.y - tilt * it.x).powi(2)) + y_variance).sqrt();

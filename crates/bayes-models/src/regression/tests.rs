@@ -290,3 +290,42 @@ fn errors_beyond_the_arithmetic_are_refused_as_such() {
     rows[2][2] = 1e-30;
     assert!(refusal(FORMS[1], &rows).contains("orders of magnitude"));
 }
+
+#[test]
+fn a_wild_value_with_as_wild_an_error_changes_nothing() {
+    let tame = rows(12, 5);
+    for (form, wild) in FORMS[1..].iter().flat_map(|&form| [1e9, 1e20].map(|wild| (form, wild))) {
+        let all = [&[[3.0, wild, wild, 0.1]], &tame[..]].concat();
+        // Sampling adds its noise, and the prior of the direction counts every error.
+        let tolerance = if form.0 == Errors::Both { 0.15 } else { 1e-5 };
+        assert_alike(&slope(line(form, &all)), &slope(line(form, &tame)), tolerance);
+    }
+}
+
+#[test]
+fn the_intercept_averages_over_both_lobes_of_the_slope() {
+    let rows = [(3.9, 1.51), (3.9, 2.48), (-6.4, 2.21), (-2.4, 1.82), (2.6, 0.12), (-3.3, 0.59)];
+    let regression = line((Errors::Both, false), &rows.map(|(x, y)| [x, y, 0.62, 4.4]));
+    let posterior = regression.posterior().unwrap();
+    let slope = posterior.marginal("slope[x]").unwrap();
+    // With equal errors, the line's height at the mean of x is normal about the mean of y.
+    let (mean_x, mean_y) = (-1.7 / 6.0, 8.73 / 6.0);
+    for height in [-6.0, 0.0, 8.0] {
+        let below = |i: u32| {
+            let slope = slope.quantile((f64::from(i) + 0.5) / 20_000.0);
+            let sd = 0.62_f64.hypot(4.4 * slope) / 6.0_f64.sqrt();
+            bayes_core::special::normal_cdf((height - mean_y + slope * mean_x) / sd)
+        };
+        let want = (0..20_000).map(below).sum::<f64>() / 20_000.0;
+        assert_close(posterior.marginal("intercept").unwrap().cdf(height), want, 1e-5);
+    }
+}
+
+#[test]
+fn five_points_give_the_true_abscissae_no_sd() {
+    let posterior = line((Errors::Both, true), &rows(5, 1)).posterior().unwrap();
+    for name in ["true_x_mean", "true_x_sd"] {
+        let marginal = posterior.marginal(name).unwrap();
+        assert!(marginal.mean().is_some() && marginal.sd().is_none(), "{name}");
+    }
+}

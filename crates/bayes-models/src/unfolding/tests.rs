@@ -106,6 +106,20 @@ fn a_target_roughness_is_what_the_prior_expects() {
 }
 
 #[test]
+fn a_fixed_strength_weighs_the_prior_by_its_roughness() {
+    let bins = [0.0, 1.0, 2.0].map(|low| Interval::new(low, low + 1.0));
+    let roughnesses = |smoothing| -> Vec<f64> {
+        let unfolding = Unfolding::new([0.0; 3], diagonal(&[1.0; 3])).smoothing(smoothing);
+        let draws = unfolding.posterior().unwrap().draws(0, 1).unwrap();
+        draws.rows().into_iter().map(|t| Roughness::over(&bins).of(&t.to_vec()[..3])).collect()
+    };
+    let free = roughnesses(Smoothing::Strength(1e-9));
+    let sum = |power| free.iter().map(|r| r.powi(power) * (-2.0 * r).exp()).sum::<f64>();
+    let smooth: Moments = roughnesses(Smoothing::Strength(2.0)).into_iter().collect();
+    assert!((smooth.mean() - sum(1) / sum(0)).abs() < 0.12 * smooth.sd(), "{}", smooth.mean());
+}
+
+#[test]
 fn a_total_that_the_prior_decides_is_refused() {
     let mut efficiencies = vec![1e-3; 12];
     efficiencies[0] = 1.0;
