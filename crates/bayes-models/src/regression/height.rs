@@ -46,14 +46,16 @@ impl Lines {
         };
         let nodes = slope.nodes().into_iter().filter(|node| node.weight > 1e-25);
         let samples: Vec<Sample> = nodes.map(of_node).collect();
-        let ln_density = |height: f64| {
+        let ln_density = |height: f64, depth: f64| {
             if let Some(ln_density) = if_pinned(height) {
                 return ln_density;
             }
             // Far from the data, the height all but fixes the slope. The integral is then over what it leaves.
             let (fixed, rest) = if x.abs() > 100.0 { (height / x, 0.0) } else { (0.0, height) };
-            let mut over_slopes =
-                Quadrature::over(Interval::REAL).tolerance(1e-8).depth(45.0).near(-fixed, gentlest);
+            let mut over_slopes = Quadrature::over(Interval::REAL)
+                .tolerance(1e-8)
+                .depth(depth)
+                .near(-fixed, gentlest);
             for peak in peaks {
                 let [mean_x, mean_y, _] = centre(peak.at);
                 let through = (rest - mean_y + fixed * mean_x) / (x - mean_x);
@@ -74,7 +76,8 @@ impl Lines {
             [slope.quantile(tail), slope.upper_quantile(tail)].map(peak)
         });
         // The density is normalised, so its integral shows whether any part of it was missed.
-        for starts in [peaks.to_vec(), peaks.iter().copied().chain(in_tails).collect()] {
+        let thorough = (peaks.iter().copied().chain(in_tails).collect(), f64::MAX);
+        for (starts, depth) in [(peaks.to_vec(), 45.0), thorough] {
             let over_heights =
                 starts.iter().fold(Quadrature::over(Interval::REAL), |over, start| {
                     let best = self.best(start.at);
@@ -83,7 +86,10 @@ impl Lines {
                         best.sd.hypot(start.width * (x - best.x)),
                     )
                 });
-            let table = over_heights.tolerance(1e-7).depth(DEPTH).tabulate(ln_density)?;
+            let table = over_heights
+                .tolerance(1e-7)
+                .depth(DEPTH)
+                .tabulate(|height| ln_density(height, depth))?;
             if (table.ln_integral() - LN_SQRT_2PI).abs() < 1e-5 {
                 return Ok(table);
             }
