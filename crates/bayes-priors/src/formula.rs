@@ -40,20 +40,25 @@ fn powers(factor: &Factor, j: usize, range: Interval, name: &str) -> Option<Vec<
         let ln_gap = |gap: f64| if gap.is_finite() { gap.ln() } else { 0.0 };
         Some([exact.value - range.ln_jacobian(u), ln_gap(x - low), ln_gap(high - x)])
     };
-    let centre = factor.centre()[j];
-    let near = [0.0, -3.1, -1.3, 0.7, 3.3].map(|offset| sample(centre + offset));
-    let mut samples: Vec<_> = near.into_iter().collect::<Option<_>>()?;
-    let far = if range == Interval::REAL { 1e4 } else { 9.0 };
-    let witness = factor.witness.as_ref().map(|witness| witness[j]);
-    samples.extend([centre - far, centre + far].into_iter().chain(witness).filter_map(sample));
     let candidates = |end: f64| {
         if end.is_finite() { -16..=8 } else { 0..=0 }.map(|halves| 0.5 * f64::from(halves))
     };
-    let fits = |&(a, b): &(f64, f64)| {
-        let residual = |[value, below, above]: [f64; 3]| value - a * below - b * above;
-        samples.iter().all(|&sample| (residual(sample) - residual(samples[0])).abs() < 1e-6)
-    };
-    let (a, b) = candidates(low).flat_map(|a| candidates(high).map(move |b| (a, b))).find(fits)?;
+    let mut fitting: Vec<_> =
+        candidates(low).flat_map(|a| candidates(high).map(move |b| (a, b))).collect();
+    let (centre, far) = (factor.centre()[j], if range == Interval::REAL { 1e4 } else { 9.0 });
+    let base = sample(centre)?;
+    // A sample is costly, and one usually rules every power out.
+    let near = [-3.1, -1.3, 0.7, 3.3].into_iter().map(|offset| sample(centre + offset));
+    let witness = factor.witness.as_ref().map(|witness| witness[j]).filter(|&u| u != centre);
+    let further = [centre - far, centre + far].into_iter().chain(witness).filter_map(sample);
+    for sample in near.chain(further.map(Some)) {
+        let [value, below, above] = sample?;
+        fitting.retain(|(a, b)| {
+            (value - base[0] - a * (below - base[1]) - b * (above - base[2])).abs() < 1e-6
+        });
+        fitting.first()?;
+    }
+    let (a, b) = fitting[0];
     let from_low = match low {
         0.0 => name.into(),
         ..0.0 => format!("({name} + {})", -low),

@@ -204,6 +204,10 @@ impl<'m> Problem<'_, 'm> {
         let mut factor =
             Factor::new(self.geometry, coordinates, centre, covariance.as_ref(), exact)?;
         factor.witness = self.anchor.map(<[f64]>::to_vec);
+        if self.anchor == Some(centre) {
+            // Distances are in units of what one row can detect.
+            factor.focus = 20.0 / (self.geometry.design.rows() as f64).sqrt();
+        }
         Ok(factor)
     }
 }

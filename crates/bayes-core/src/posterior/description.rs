@@ -76,6 +76,11 @@ impl PriorLabel {
         Self { curve: Some(Arc::new(ln_density)), ..self }
     }
 
+    /// Lets go of the curve, which may hold tables.
+    pub fn without_curve(self) -> Self {
+        Self { curve: None, ..self }
+    }
+
     /// Returns the logarithm of the prior of the first quantity at `x`, if it was given.
     pub fn curve(&self, x: f64) -> Option<f64> {
         self.curve.as_ref().map(|curve| curve(x))

@@ -36,7 +36,7 @@ impl<'m> Derivation<'m> {
             Err(bayes_priors::Error::NeedsAnchor) => None,
             outcome => Some(outcome?),
         };
-        let stated = recipe.stated_prior().cloned().unwrap_or_else(|| StatedPrior::new(&space));
+        let stated = stated_part(recipe, &space);
         let mut plain = Target::posterior(space.clone(), likelihood, &stated, 1.0);
         plain.summits = pilot::summits(&space, likelihood, &stated);
         let Some(mut prior) = outcome else {
@@ -57,6 +57,10 @@ impl<'m> Derivation<'m> {
         }
         Ok(Self { prior, anchor: None, space, summits: plain.summits })
     }
+}
+
+pub(super) fn stated_part(recipe: &Recipe, space: &Space) -> StatedPrior {
+    recipe.stated_prior().cloned().unwrap_or_else(|| StatedPrior::new(space))
 }
 
 fn support(recipe: &Recipe, space: &Space) -> Space {

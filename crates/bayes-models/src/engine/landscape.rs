@@ -117,6 +117,10 @@ impl Landscape {
                 let nearest =
                     (1e-12 * place.abs()).max(if target.is_linear[axis] { 1e-100 } else { 1e-12 });
                 let mut u = mode.u.clone();
+                u[axis] = place + nearest;
+                if target.if_negligible(&target.parameters(u.as_slice()), None).is_some() {
+                    continue;
+                }
                 let [near, middle, far] = [1.0, 1e2, 1e4].map(|times| {
                     u[axis] = place + times * nearest;
                     surface.try_height(u.as_slice()).unwrap_or(f64::NAN)

@@ -23,6 +23,7 @@ mod prior_curve;
 mod ridge;
 pub(crate) mod sample;
 mod search;
+mod sketch;
 mod slice;
 mod solution;
 mod stand_in;
@@ -245,8 +246,11 @@ impl<'a> Fit<'a> {
             .as_ref()
             .map(|at| Observation::new(model, likelihood.design(), at))
             .transpose()?;
-        let solve = |space: Space, prior: &dyn Prior, summits: Vec<Mode>| {
+        let solve = |space: Space, prior: &dyn Prior, summits: Vec<Mode>, is_anchored: bool| {
+            let stated = anchor::stated_part(&self.recipe, &space);
             let mut target = Target::posterior(space, &likelihood, prior, 1.0);
+            let anchor = summits.first().filter(|_| is_anchored);
+            target.sketch = anchor.and_then(|at| target.sketched(&likelihood, prior, &stated, at));
             target.summits = summits;
             let mut target = target.given(&fixed);
             if self.request.far_tails == Some(true) && target.dimension() < MOST_DIMENSIONS {
@@ -262,12 +266,12 @@ impl<'a> Fit<'a> {
         let posterior = match self.prior {
             Some(prior) => {
                 let space = likelihood.space();
-                solve(space.clone(), prior, pilot::summits(space, &likelihood, prior))?
+                solve(space.clone(), prior, pilot::summits(space, &likelihood, prior), false)?
             }
             None => {
                 let Derivation { mut prior, anchor, space, summits } =
                     Derivation::new(&self.recipe, &likelihood)?;
-                let mut posterior = solve(space.clone(), &prior, summits)?;
+                let mut posterior = solve(space.clone(), &prior, summits, anchor.is_some())?;
                 let misfit = |prior: &Derived, posterior: &Posterior| {
                     bulk(posterior, &fixed)
                         .find(|theta| space.is_box() && !prior.is_accurate_at(theta))
@@ -275,7 +279,7 @@ impl<'a> Fit<'a> {
                 // A table may have stepped over a narrow feature of the prior.
                 if let Some(theta) = misfit(&prior, &posterior) {
                     prior = self.recipe.derive_at(likelihood.design(), &theta)?;
-                    posterior = solve(space.clone(), &prior, Vec::new())?;
+                    posterior = solve(space.clone(), &prior, Vec::new(), false)?;
                     if let Some(theta) = misfit(&prior, &posterior) {
                         return Err(Error::Unidentified(format!(
                             "the prior changes too abruptly near {} to be tabulated; state one",

@@ -84,8 +84,16 @@ impl Ridge {
             is_linear,
             least_decay,
         };
-        if !ridge.follow(surface, mode, held, true) {
+        let is_steep = match &target.sketch {
+            Some(sketch) => {
+                let mut surface = sketch.target.surface();
+                ridge.follow(&mut surface, mode, held, true) && surface.faults.is_empty()
+            }
+            None => ridge.follow(surface, mode, held, true),
+        };
+        if !is_steep {
             ridge.stops.clear();
+            ridge.is_closed = false;
             ridge.follow(surface, mode, held, false);
         }
         ridge

@@ -26,7 +26,8 @@ impl<'a> Target<'a> {
             let u: Vec<f64> =
                 ranges.iter().zip(theta).map(|(range, &x)| range.unconstrain(x)).collect();
             let Some(value) = patch.value(&u, gradient.as_deref_mut()) else {
-                return self.ln_density(theta, gradient);
+                let rough = self.if_negligible(theta, gradient.as_deref_mut());
+                return rough.map_or_else(|| self.ln_density(theta, gradient), Ok);
             };
             for ((slope, range), &u) in gradient.into_iter().flatten().zip(&ranges).zip(&u) {
                 *slope *= (-range.ln_jacobian(u)).exp();

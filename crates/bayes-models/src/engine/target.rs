@@ -6,7 +6,7 @@ use bayes_core::{
 };
 use nalgebra::DVector;
 
-use super::{mode::Mode, search::NEGLIGIBLE, starts::Landmarks};
+use super::{mode::Mode, search::NEGLIGIBLE, sketch::Sketch, starts::Landmarks};
 use crate::Error;
 
 /// How many places of failure a surface remembers.
@@ -28,6 +28,7 @@ pub(crate) struct Target<'a> {
     pub is_linear: Vec<bool>,
     /// The modes of a like density, the main one first, if a search has been made already.
     pub summits: Vec<Mode>,
+    pub(super) sketch: Option<Box<Sketch<'a>>>,
     /// How far under the main mode, in the logarithm of the mass, others are kept.
     pub(super) depth: f64,
     pub(super) landmarks: Landmarks,
@@ -80,6 +81,7 @@ impl<'a> Target<'a> {
             ranges: space.ranges(),
             has_proper_prior: false,
             summits: Vec::new(),
+            sketch: None,
             depth: NEGLIGIBLE,
             density: Box::new(density),
             space,

@@ -89,8 +89,11 @@ impl Side {
         let high = f64::from(2 << index);
         let mut span = Interval::new(if index == 0 { 0.0 } else { 0.5 * high }, high);
         let (mut slot, mut parent_error) = (&self.cells[index as usize], f64::INFINITY);
-        for halvings in 0.. {
-            let fit = || match span.high > quiet {
+        let mut halvings = 0;
+        loop {
+            // A narrow cell around a narrow posterior needs only a low degree.
+            let is_too_wide = span.low == 0.0 && span.high > factor.focus;
+            let fit = || match span.high > quiet || is_too_wide {
                 true => Cell::Halves(Box::default(), f64::INFINITY),
                 false => Cell::fit(factor, span, along, halvings, parent_error)
                     .witnessed(factor, sign, span, halvings),
@@ -104,6 +107,7 @@ impl Side {
                 Cell::Untabulated => break,
                 Cell::Halves(halves, error) => {
                     let middle = span.low.midpoint(span.high);
+                    halvings += u32::from(!is_too_wide);
                     *(if distance < middle { &mut span.high } else { &mut span.low }) = middle;
                     (slot, parent_error) = (&halves[usize::from(distance >= middle)], *error);
                 }

@@ -28,6 +28,8 @@ pub(crate) struct Factor<'m> {
     /// A point at which a table in one coordinate is held against the exact value.
     pub witness: Option<Vec<f64>>,
     exact: Exact<'m>,
+    /// The distance from the centre within which most requests are expected.
+    pub focus: f64,
     /// The work in one exact value, counted in rows of a likelihood.
     cost: usize,
     /// For each coordinate, the distance beyond which it is measured in orders of magnitude, if it
@@ -77,6 +79,7 @@ impl<'m> Factor<'m> {
         Ok(Self {
             at_centre: exact(centre)?,
             witness: None,
+            focus: f64::INFINITY,
             centre: centre.to_vec(),
             cost: geometry.design.rows() * (4 + geometry.dimension().pow(2) / 8),
             coordinates,
@@ -93,6 +96,7 @@ impl<'m> Factor<'m> {
             centre: centre.to_vec(),
             at_centre: 0.0.into(),
             witness: None,
+            focus: f64::INFINITY,
             exact: Box::new(|_| Ok(0.0.into())),
             cost: 0,
             scales: vec![None],
