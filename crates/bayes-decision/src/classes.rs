@@ -177,7 +177,10 @@ impl Classes {
             |x: f64| [&self.signal, &self.background].map(|law| law.ln_pdf(self.allowed(x)));
         let lead = |x: f64| {
             let [signal, background] = ln_pdfs(x);
-            (signal - background - ln_threshold).max(f64::NEG_INFINITY)
+            let lead = (signal - background - ln_threshold).max(f64::NEG_INFINITY);
+            // A ratio that sits on the threshold must not flicker with rounding.
+            let rounding = 4.0 * f64::EPSILON * (signal.abs() + background.abs());
+            if lead.is_finite() && lead.abs() < rounding { 0.0 } else { lead }
         };
         // Far out, the difference of two huge logarithms is rounding, or one overflows. That tells
         // which class leads only where the other has its mass.

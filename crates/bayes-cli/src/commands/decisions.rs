@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use bayes_core::{
     Interval,
     dist::{Named, parse_number},
+    sufficient::Moments,
 };
 use bayes_decision::{Classes, Cut, LossTable, Scores, Stakes};
 use serde_json::{Value, json};
@@ -45,8 +46,13 @@ impl Decide {
             .enumerate()
             .map(|(i, it)| if i == 0 { it.text() } else { it.numbers() })
             .collect();
-        let mut rows = Vec::new();
+        let (mut rows, may_be_header) = (Vec::new(), table.may_have_numbered_header());
         table.read(&fields, |row| {
+            if may_be_header && rows.is_empty() && names_states(row.text(0), &row.numbers()[1..]) {
+                return Err(Failure::input(
+                    "this line may name the states, or be an action; give --header with its number, or --header 0",
+                ));
+            }
             rows.push((row.text(0).to_owned(), row.numbers()[1..].to_vec()));
             Ok(())
         })?;
@@ -61,6 +67,18 @@ impl Decide {
         let document = Document::default().key("risks", risks).key("action", &decision.action);
         session.print(document.fact("action", decision.action).table(sheet))
     }
+}
+
+/// Tells whether a first row could be a header whose states are numbers, such as `order,10,20,30`.
+fn names_states(name: &str, numbers: &[f64]) -> bool {
+    let generic = ["action", "decision", "choice", "option", "name", "loss", "state", "order"];
+    let name = name.to_lowercase();
+    let is_generic = generic.contains(&name.trim_end_matches('s')) || generic.contains(&&*name);
+    numbers.is_sorted_by(|a, b| a < b)
+        && (is_generic
+            || numbers.len() > 2 && numbers[0] > 0.0 && {
+                numbers.array_windows().all(|[a, b, c]| c - b == b - a)
+            })
 }
 
 /// How well a measurement separates signal from background, and where to cut
@@ -102,20 +120,28 @@ impl Roc {
     pub fn run(self) -> Outcome {
         let session = self.common.start("roc")?;
         let stakes = Stakes::new(self.signal_fraction)?.loss_ratio(self.loss_ratio)?;
-        let mut document = Document::default();
+        let (mut document, mut width) = (Document::default(), f64::INFINITY);
         let roc = if let (Some(signal), Some(background)) = (&self.signal, &self.background) {
-            let classes = Classes::new(signal.distribution()?, background.distribution()?)?;
+            let laws = [signal.distribution()?, background.distribution()?];
+            width = laws
+                .iter()
+                .map(|law| law.quantile(0.75) - law.quantile(0.25))
+                .fold(width, f64::min);
+            let [signal, background] = laws;
+            let classes = Classes::new(signal, background)?;
             let accept = classes.accept(stakes);
             document = document
                 .key("accept", &accept.pieces)
                 .key("true_positive_rate", accept.true_positive_rate)
                 .key("false_positive_rate", accept.false_positive_rate)
-                .fact("accept", describe(&accept.pieces))
+                .fact("accept", describe(&accept.pieces, width))
                 .fact("true positive rate", share(accept.true_positive_rate))
                 .fact("false positive rate", share(accept.false_positive_rate));
             classes.roc(stakes)?
         } else {
-            self.scores(&session)?.roc()?
+            let scores = self.scores(&session)?;
+            width = scores.signal.iter().copied().collect::<Moments>().sd();
+            scores.roc()?
         };
 
         let (youden, bayes) = (roc.youden_cut(), roc.bayes_cut(stakes));
@@ -126,7 +152,7 @@ impl Roc {
             let Cut { at, true_positive_rate, false_positive_rate, .. } = cut;
             let rates = [true_positive_rate, false_positive_rate]
                 .map(|rate| Cell::number(rate, share(rate)));
-            sheet.push([name.into(), Cell::number(at, place(at))].into_iter().chain(rates));
+            sheet.push([name.into(), Cell::number(at, place(at, width))].into_iter().chain(rates));
             document = document.key(key, entry(&cut));
         }
         let curve = roc.thinned(CURVE_POINTS);
@@ -190,11 +216,14 @@ fn share(rate: f64) -> String {
     digits::probability(rate, 1.0 - rate)
 }
 
-fn place(x: f64) -> String {
-    digits::significant(x, 6)
+/// Writes a cut with six digits, or with more if the classes' `width` is far less than it.
+fn place(x: f64, width: f64) -> String {
+    let needed = if width > 0.0 { (x.abs() / width).log10() + 4.0 } else { 0.0 };
+    digits::significant(x, (needed as i32).clamp(6, 17))
 }
 
-fn describe(pieces: &[Interval]) -> String {
+fn describe(pieces: &[Interval], width: f64) -> String {
+    let place = |x: f64| place(x, width);
     let piece = |&Interval { low, high }: &Interval| match (low.is_finite(), high.is_finite()) {
         (false, false) => "always".into(),
         (false, true) => format!("up to {}", place(high)),

@@ -104,7 +104,10 @@ impl Unfold {
         if rows.iter().any(|row| row[0].min(row[1]) < 1.0) {
             return Err(Failure::input("its bins must be counted from 1"));
         }
-        let true_first = !["tru", "gen"].iter().any(|word| headings[1].contains(word));
+        let says = |at: usize, words: &[&str]| words.iter().any(|word| headings[at].contains(word));
+        let [true_words, observed_words] =
+            [&["tru", "gen"][..], &["rec", "obs", "meas", "det", "smear"]];
+        let true_first = !says(1, true_words) && (says(0, true_words) || !says(0, observed_words));
         let entries = rows.iter().map(|row| {
             (
                 row[usize::from(!true_first)] as usize - 1,

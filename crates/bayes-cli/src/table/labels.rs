@@ -34,9 +34,13 @@ impl Labels {
     /// Returns two labels that are likely to be one, typed in two ways.
     pub fn twins(&self) -> Option<(&String, &String)> {
         let mut seen = HashMap::new();
-        self.names
-            .iter()
-            .find_map(|name| Some((seen.insert(fold(name.trim_end_matches('.')), name)?, name)))
+        self.names.iter().find_map(|name| {
+            // A whole number gains `.0` in a column that has held a missing value.
+            let whole = name.trim_end_matches('0').strip_suffix('.');
+            let plain =
+                whole.filter(|it| it.parse::<i64>().is_ok()).unwrap_or(name.trim_end_matches('.'));
+            Some((seen.insert(fold(plain), name)?, name))
+        })
     }
 }
 

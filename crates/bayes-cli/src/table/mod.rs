@@ -183,6 +183,12 @@ impl<'a> Table<'a> {
         (0..self.layout.columns.len()).map(Column)
     }
 
+    /// Tells whether no line was taken for the header, though the user did not say that there is none.
+    pub fn may_have_numbered_header(&self) -> bool {
+        self.inputs.format.header.is_none()
+            && self.layout.columns.iter().all(|it| it.name.is_empty())
+    }
+
     /// Returns a column's header, or else its position from 1.
     pub fn name(&self, column: Column) -> String {
         let name = &self.layout.columns[column.0].name;

@@ -16,6 +16,27 @@ fn decide_gives_each_risk_and_the_best_action() {
 }
 
 #[test]
+fn states_that_are_numbers_do_not_pass_for_an_action() {
+    let scratch = Scratch::with(&[("stock.csv", "order,10,20\nsmall,0,50\nlarge,40,0\n")]);
+    let command = "decide stock.csv --probabilities 0.5,0.5";
+    scratch.refuses(command, 2, "--header");
+    assert_eq!(scratch.json(&format!("{command} --header 1"))[0]["action"], "large");
+    assert_eq!(scratch.json(&format!("{command} --header 0"))[0]["action"], "order");
+}
+
+#[test]
+fn a_label_with_and_without_decimals_is_not_two_classes() {
+    let scratch = Scratch::with(&[("scores.csv", "s,class\n3,1\n5,1.0\n1,0\n")]);
+    scratch.refuses("roc scores.csv --score s --label class --positive 1", 2, "may be one");
+}
+
+#[test]
+fn a_cut_has_the_digits_that_narrow_classes_need() {
+    let command = "roc --signal 'normal(100000, 0.1)' --background 'normal(100000.5, 0.1)'";
+    assert!(Scratch::with(&[]).text(command).contains("up to 100000.25"));
+}
+
+#[test]
 fn an_open_end_of_the_accepted_region_is_null() {
     let result =
         &Scratch::with(&[]).json("roc --signal 'normal(0, 1)' --background 'normal(2, 1)'")[0];

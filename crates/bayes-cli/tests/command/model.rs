@@ -197,3 +197,11 @@ fn a_model_with_no_answer_stops_with_the_cause() {
         Scratch::with(&[("m.toml", &model)]).refuses("model m.toml", 3, words);
     }
 }
+
+#[test]
+fn a_prior_is_derived_where_the_data_are_if_nowhere_else() {
+    let model = "parameters.m = { min = 1e5, max = 1e7 }\ndata.E = [511000, 511010, 510990]\ndata.y = [9, 6, 6]\n\
+                 observations.y = 'normal(9*exp(-((E - m)/10)^2/2), 0.2)'";
+    let result = &Scratch::with(&[("line.toml", model)]).json("model line.toml")[0];
+    assert_near(result, "/parameters/m/median", 511_000.0, 1e-3);
+}

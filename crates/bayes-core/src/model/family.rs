@@ -67,6 +67,16 @@ impl Member {
     }
 
     pub fn ln_density(self, x: f64) -> f64 {
+        if let Some((failures, log_odds)) = self.waiting() {
+            // Near the Poisson limit, 1 − p has lost its digits.
+            if !(log_odds > 7.0 && self.family.admits(self.arguments())) {
+                return self.family.ln_pdf(x, self.arguments());
+            }
+            return special::ln_gamma_ratio(failures, x)
+                - special::ln_factorial(x)
+                - failures * special::softplus(-log_odds)
+                - chain(x, special::softplus(log_odds));
+        }
         match self.mirrored(x) {
             // The mean or the probability has underflowed, but its logarithm is at hand.
             (x, member @ Self { linked: Some(ln), .. }) if ln < -600.0 => {
@@ -80,7 +90,10 @@ impl Member {
     /// Returns the derivatives of the log-density with respect to the outputs.
     pub fn score(self, x: f64) -> Arguments {
         let mut score = self.family.score(x, self.arguments()).arguments;
-        if let Some(linked) = self.linked {
+        if let Some((failures, log_odds)) = self.waiting() {
+            score[0] = special::digamma_difference(failures, x) - special::softplus(-log_odds);
+            score[1] = failures * special::logistic(-log_odds) - x * self.arguments[1];
+        } else if let Some(linked) = self.linked {
             score[self.arguments().len() - 1] = match self.trials() {
                 Some(trials) => {
                     x * special::logistic(-linked) - (trials - x) * special::logistic(linked)
@@ -94,6 +107,12 @@ impl Member {
     /// Returns the Fisher information about the outputs.
     pub fn information(self) -> [Arguments; MAX_ARGUMENTS] {
         let Some(linked) = self.linked else { return self.family.information(self.arguments()) };
+        if let Some((failures, _)) = self.waiting() {
+            let (mut information, q) =
+                (self.family.information(self.arguments()), 1.0 - self.arguments[1]);
+            (information[0][1], information[1][0], information[1][1]) = (-q, -q, failures * q);
+            return information;
+        }
         let (mut information, last) =
             ([[0.0; MAX_ARGUMENTS]; MAX_ARGUMENTS], self.arguments().len() - 1);
         information[last][last] =
@@ -113,6 +132,11 @@ impl Member {
             score[last] = chain(score[last], link(self.family).slope(linked, self.arguments[last]));
         }
         (self.family.ln_sf(x, self.arguments()), score)
+    }
+
+    /// The number of failures and the log-odds of one, for a negative binomial that is linked.
+    fn waiting(self) -> Option<(f64, f64)> {
+        Some((self.arguments[0], self.linked.filter(|_| self.family == Family::NegativeBinomial)?))
     }
 
     fn trials(self) -> Option<f64> {

@@ -98,7 +98,9 @@ impl Kernel {
                 let rest = weights.get_mut(1..).unwrap_or_default();
                 self.binomial(x, outputs[0], outputs[1], rest) + self.ln_choices(x, outputs[0])
             }
-            (Family::NegativeBinomial, _) => negative_binomial(x, outputs, weights),
+            (Family::NegativeBinomial, is_linked) => {
+                negative_binomial(x, is_linked, outputs, weights)
+            }
             _ => self.continuous(block, outputs, weights),
         };
         let is_finite = sum.is_finite() && weights.iter().all(|w| simd::sum(w).is_finite());
@@ -212,25 +214,49 @@ impl Kernel {
 }
 
 /// Needs one number of failures r for the block, so that Γ(r + x)/Γ(r) is one table of products.
-fn negative_binomial(x: &[f64], outputs: &[&[f64]], weights: &mut [&mut [f64]]) -> f64 {
+fn negative_binomial(
+    x: &[f64],
+    is_linked: bool,
+    outputs: &[&[f64]],
+    weights: &mut [&mut [f64]],
+) -> f64 {
     let (failures, largest) = (outputs[0][0], x.iter().copied().fold(0.0, f64::max));
     let is_usual = failures > 0.0
-        && failures < LARGEST
+        && failures < if is_linked { 1e100 } else { LARGEST }
         && largest < 16.0 * x.len() as f64
         && outputs[0].iter().all(|&other| other == failures)
         && x.iter().all(|&x| x as u32 as f64 == x);
     if !is_usual {
         return f64::NAN;
     }
-    let sum = by_row(
-        x,
-        outputs,
-        weights,
-        #[inline(always)]
-        |x, [failures, p]| {
-            (failures * ln(p) + x * ln_1p(-p), [ln(p), failures / p - x / (1.0 - p)])
-        },
-    );
+    let sum = if is_linked {
+        by_row(
+            x,
+            outputs,
+            weights,
+            #[inline(always)]
+            |x, [failures, log_odds]| {
+                let odds = exp(-log_odds.abs());
+                let (ln_total, likelier) = (ln_1p(odds), 1.0 / (1.0 + odds));
+                let (ln_p, ln_q, p, q) = if log_odds > 0.0 {
+                    (-ln_total, -log_odds - ln_total, likelier, odds * likelier)
+                } else {
+                    (log_odds - ln_total, -ln_total, odds * likelier, likelier)
+                };
+                (failures * ln_p + x * ln_q, [ln_p, failures * q - x * p])
+            },
+        )
+    } else {
+        by_row(
+            x,
+            outputs,
+            weights,
+            #[inline(always)]
+            |x, [failures, p]| {
+                (failures * ln(p) + x * ln_1p(-p), [ln(p), failures / p - x / (1.0 - p)])
+            },
+        )
+    };
     // The sums of f(r + k) over the k below each count.
     let sums_below = |f: fn(&mut [f64])| {
         let mut terms: Vec<f64> = (0..=largest as usize).map(|k| failures + k as f64).collect();

@@ -132,7 +132,7 @@ impl Term {
         Self { has_limits: true, ..self }
     }
 
-    /// Takes the output for a Poisson mean as its logarithm, and that for a binomial or Bernoulli
+    /// Takes the output for a Poisson mean as its logarithm, and that for any other count's
     /// probability as its log-odds. That is faster, and keeps the digits of probabilities near one.
     pub fn linked(self) -> Self {
         Self { is_linked: true, ..self }
@@ -166,8 +166,7 @@ impl Term {
     /// Refuses combinations that have no meaning.
     pub(super) fn check(&self) -> Result<(), crate::Error> {
         let is_family = matches!(self.law, Law::Family(_));
-        let has_link =
-            matches!(self.law, Law::Family(Family::Poisson | Family::Binomial | Family::Bernoulli));
+        let has_link = matches!(self.law, Law::Family(family) if family.is_discrete());
         let dimensions = self.observed.len();
         let has_no_values = |(_, support): &(String, Support)| {
             let Interval { low, high } = support.range;
@@ -178,7 +177,7 @@ impl Term {
             (self.observed.iter().any(has_no_values), "has no values between its limits"),
             (is_family && dimensions > 1, "has a named distribution, so only one dimension"),
             (is_family && self.has_limits, "has a named distribution, which sets its limits"),
-            (self.is_linked && !has_link, "has no link: only Poisson and binomial counts do"),
+            (self.is_linked && !has_link, "has no link: only counts do"),
             (
                 self.has_limits && dimensions > 1,
                 "has several dimensions, so its limits must be fixed",

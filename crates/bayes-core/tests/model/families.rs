@@ -124,6 +124,27 @@ fn a_link_gives_the_same_likelihood_and_information() {
     }
 }
 
+equations!(
+    Waiting,
+    Space::new().positive("failures").real("log_odds"),
+    [Term::family("y", Family::NegativeBinomial).linked()],
+    |_, _, theta| [theta[0], theta[1]]
+);
+
+#[test]
+fn the_information_of_a_linked_negative_binomial_is_the_variance_of_its_score() {
+    for theta in [[2.5, 0.3], [0.7, -4.0], [40.0, 3.0]] {
+        let mut want = [0.0; 3];
+        for y in 0..4000 {
+            let (one, mut score) = (Likelihood::new(&Waiting, [f64::from(y)]).unwrap(), [0.0; 2]);
+            let mass = one.ln_with_gradient(&theta, &mut score).unwrap().exp();
+            (0..3).for_each(|k| want[k] += mass * score[k / 2] * score[k.min(1)]);
+        }
+        let got = Design::new(&Waiting, Data::new()).unwrap().information(&theta).unwrap().matrix();
+        (0..3).for_each(|k| assert_close(got[(k / 2, k.min(1))] / want[k], 1.0, 1e-9));
+    }
+}
+
 #[test]
 fn log_odds_keep_their_digits_far_out() {
     let model = Scaled(Term::family("y", Family::Bernoulli).linked());

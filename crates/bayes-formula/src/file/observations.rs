@@ -97,6 +97,11 @@ impl Reader<'_> {
         {
             (*last, term) = (predictor, term.linked());
         }
+        if family == Family::NegativeBinomial
+            && let Some(log_odds) = self.graph.log_odds(outputs[1])
+        {
+            (outputs[1], term) = (log_odds, term.linked());
+        }
         Ok((term, outputs, Vec::new()))
     }
 

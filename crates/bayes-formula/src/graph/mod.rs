@@ -203,6 +203,25 @@ impl Graph {
         self.intern(Node::Apply(operation, operands.to_vec()), reach)
     }
 
+    /// Adds the log-odds of a probability that is written as a/(a + b), or as a logistic.
+    pub fn log_odds(&mut self, probability: Id) -> Option<Id> {
+        let parts = |id: Id, wanted: Binary| match self.node(id) {
+            Node::Apply(Operation::Binary(it), parts) if *it == wanted => {
+                Some([parts[0], parts[1]])
+            }
+            _ => None,
+        };
+        let Some([own, total]) = parts(probability, Binary::Div) else {
+            return self.inside(Unary::Logistic, probability);
+        };
+        let other = match parts(total, Binary::Add)? {
+            [first, other] | [other, first] if first == own => other,
+            _ => return None,
+        };
+        let [own, other] = [own, other].map(|id| self.unary(Unary::Ln, id));
+        Some(self.binary(Binary::Sub, own, other))
+    }
+
     /// Adds the density of `family` at `x`.
     pub fn pdf(&mut self, family: Family, x: Id, arguments: &[Id]) -> Id {
         let ln = match (family, arguments) {

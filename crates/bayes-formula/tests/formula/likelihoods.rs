@@ -58,6 +58,21 @@ fn each_kind_of_observation_has_its_likelihood() {
 }
 
 #[test]
+fn a_negative_binomial_keeps_its_digits_up_to_the_poisson_limit() {
+    for (data, rows) in [("k = 3", 1.0), ("k = [3, 3, 3, 3, 3, 3, 3, 3, 3, 3]", 10.0)] {
+        // Two failures at p = 0.8: four orders of three successes and one failure, and then the other.
+        let plain = ln_likelihood("k = 'negative_binomial(b, b/(a + b))'", data, [0.5, 2.0]);
+        assert_near(plain, rows * (4.0 * 0.64 * 0.008_f64).ln(), 1e-12);
+        let near = "k = 'negative_binomial(1e17/a, 1/(1 + a*b/1e17))'";
+        assert_near(
+            ln_likelihood(near, data, [0.5, 2.0]),
+            rows * ((8.0_f64 / 6.0).ln() - 2.0),
+            1e-12,
+        );
+    }
+}
+
+#[test]
 fn densities_neither_overflow_nor_underflow() {
     let mixture = "x.density = 'a*normal_pdf(x, 0, b) + (1 - a)*normal_pdf(x, 1, b)'";
     assert_near(

@@ -46,7 +46,7 @@ impl Basis {
             let (mut sums, mut buffer) = (vec![0.0; self.size + 2], [0.0; BLOCK]);
             for (block, values) in values.chunks(self.size * BLOCK).enumerate() {
                 let field = &mut buffer[..values.len() / self.size];
-                combine(1.0, coefficients, values, field);
+                combine(coefficients, values, field);
                 let more = terms((task * BLOCKS_PER_TASK + block) * BLOCK, field);
                 let slopes =
                     values.chunks_exact(field.len()).map(|column| simd::dot(column, field));
@@ -78,32 +78,13 @@ impl Basis {
     pub fn brightnesses(&self, coefficients: &[f64]) -> Vec<f64> {
         let mut all = vec![0.0; self.points];
         for (values, field) in self.values.chunks(self.size * BLOCK).zip(all.chunks_mut(BLOCK)) {
-            combine(1.0, coefficients, values, field);
+            combine(coefficients, values, field);
         }
         all
     }
-
-    /// Returns the least and the greatest Σ coefficient·Y over the points, and writes the harmonics there.
-    pub fn extremes(&self, coefficients: &[f64], harmonics: [&mut [f64]; 2]) -> [f64; 2] {
-        let (mut extremes, mut buffer) = ([f64::INFINITY, f64::NEG_INFINITY], [0.0; BLOCK]);
-        for values in self.values.chunks(self.size * BLOCK) {
-            let field = &mut buffer[..values.len() / self.size];
-            combine(0.0, coefficients, values, field);
-            let widened = widen(extremes, field);
-            for side in (0..2).filter(|&side| widened[side] != extremes[side]) {
-                let at = field.iter().position(|&value| value == widened[side]).unwrap_or(0);
-                harmonics[side]
-                    .iter_mut()
-                    .zip(values.chunks_exact(field.len()))
-                    .for_each(|(value, column)| *value = column[at]);
-            }
-            extremes = widened;
-        }
-        extremes
-    }
 }
 
-fn combine(constant: f64, coefficients: &[f64], columns: &[f64], field: &mut [f64]) {
+fn combine(coefficients: &[f64], columns: &[f64], field: &mut [f64]) {
     // So many sums stay in registers while the harmonics go by.
     const RUN: usize = 32;
     let length = field.len();
@@ -112,35 +93,18 @@ fn combine(constant: f64, coefficients: &[f64], columns: &[f64], field: &mut [f6
         #[inline(always)]
         || {
             for (number, run) in runs.iter_mut().enumerate() {
-                let mut sums = [constant; RUN];
+                let mut sums = [1.0; RUN];
                 for (column, coefficient) in columns.chunks_exact(length).zip(coefficients) {
                     let values = &column[number * RUN..][..RUN];
                     (0..RUN).for_each(|i| sums[i] += coefficient * values[i]);
                 }
                 *run = sums;
             }
-            rest.fill(constant);
+            rest.fill(1.0);
             for (column, coefficient) in columns.chunks_exact(length).zip(coefficients) {
                 let values = &column[length - length % RUN..];
                 rest.iter_mut().zip(values).for_each(|(sum, value)| *sum += coefficient * value);
             }
         },
     );
-}
-
-/// The least and the greatest of the `values` and the earlier extremes.
-fn widen([least, most]: [f64; 2], values: &[f64]) -> [f64; 2] {
-    const LANES: usize = 8;
-    let (runs, rest) = values.as_chunks::<LANES>();
-    let (mut lows, mut highs) = ([least; LANES], [most; LANES]);
-    for run in runs {
-        for i in 0..LANES {
-            lows[i] = if run[i] < lows[i] { run[i] } else { lows[i] };
-            highs[i] = if run[i] > highs[i] { run[i] } else { highs[i] };
-        }
-    }
-    [
-        lows.iter().chain(rest).copied().fold(least, f64::min),
-        highs.iter().chain(rest).copied().fold(most, f64::max),
-    ]
 }

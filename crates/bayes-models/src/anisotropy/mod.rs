@@ -1,6 +1,7 @@
 //! How far the sky departs from isotropy: its dipole and higher multipoles.
 
 mod basis;
+mod darkest;
 mod events;
 mod exposure;
 mod grid;

@@ -6,83 +6,47 @@
 
 use std::f64::consts::PI;
 
-use bayes_core::{
-    harmonics::{Harmonics, direction},
-    simd,
-    special::softplus,
-};
+use bayes_core::{simd, special::softplus};
 
-use super::{HIGHEST_ORDER, basis::Basis};
+use super::{HIGHEST_ORDER, darkest::Darkest};
 use crate::evidence::Estimate;
 
-/// No direction is farther from the grid than this many radians, over the order.
-const GAP: f64 = 0.2;
 /// The depth up to which the map is the identity, so that far from the wall the grid is not searched.
 const KNEE: f64 = 0.75;
 
-/// The share of the field's range by which it can fall between the grid's directions, by Bernstein's
-/// inequality: (1/cos GAP − 1)/2.
-const MARGIN: f64 = 0.010_169_422_470_596_4;
 /// The logarithm of the body's volume at each order, with its error. That of a dipole is a ball's. The
 /// others are the evidence that one event gives when they are set to zero, as tests show to order 4.
 const LN_VOLUMES: [(f64, f64); HIGHEST_ORDER] = [
     (3.581_029_895_752_953, 0.0),
-    (6.474, 0.0031),
-    (7.782, 0.0089),
-    (7.098, 0.023),
-    (3.811, 0.043),
-    (-2.106, 0.081),
+    (6.650, 0.0032),
+    (8.156, 0.0091),
+    (7.756, 0.024),
+    (4.833, 0.044),
+    (-0.628, 0.082),
 ];
 
 pub(super) struct Positive {
     pub size: usize,
-
-    /// The directions that are searched for the darkest. A dipole needs none.
-    grid: Option<Basis>,
+    /// A dipole needs no search.
+    darkest: Option<Darkest>,
 }
 
 impl Positive {
     pub fn new(order: usize) -> Self {
-        let size = (order + 1).pow(2) - 1;
-        let grid = (order > 1).then(|| {
-            let rings = (PI * order as f64 / (GAP * 2.0_f64.sqrt())).ceil() as usize;
-            let ring = |i: usize| {
-                let (latitude, step) =
-                    (180.0 * (i as f64 + 0.5) / rings as f64 - 90.0, 180.0 / rings as f64);
-                let count = (360.0 / step
-                    * (latitude.abs() - 0.5 * step).max(0.0).to_radians().cos())
-                .ceil() as usize;
-                (0..count).map(move |j| direction(360.0 * j as f64 / count as f64, latitude))
-            };
-            let (points, harmonics): (Vec<_>, _) =
-                ((0..rings).flat_map(ring).collect(), Harmonics::up_to(order));
-            Basis::new(size, points.len(), |i, values| harmonics.fill(points[i], values))
-        });
-        Self { size, grid }
+        Self { size: order * (order + 2), darkest: (order > 1).then(|| Darkest::new(order)) }
     }
 
     /// Returns the depth, and writes its gradient; or returns nothing if it is below the knee.
-    ///
-    /// Beyond a dipole it is that on the grid, plus the margin.
     fn depth(&self, coefficients: &[f64], gradient: &mut [f64]) -> Option<f64> {
         let amplitude = |l: usize| {
             let own = &coefficients[l * l - 1..l * (l + 2)];
             ((2 * l + 1) as f64 / (4.0 * PI) * simd::dot(own, own)).sqrt()
         };
-        if (1.0 + 2.0 * MARGIN) * (1..=self.size.isqrt()).map(amplitude).sum::<f64>() <= KNEE {
+        if (1..=self.size.isqrt()).map(amplitude).sum::<f64>() <= KNEE {
             return None;
         }
-        let depth = match &self.grid {
-            Some(grid) => {
-                let mut brightest = vec![0.0; self.size];
-                let [least, most] = grid.extremes(coefficients, [gradient, &mut brightest]);
-
-                gradient
-                    .iter_mut()
-                    .zip(brightest)
-                    .for_each(|(slope, bright)| *slope = MARGIN * (bright - *slope) - *slope);
-                MARGIN * (most - least) - least
-            }
+        let depth = match &self.darkest {
+            Some(darkest) => darkest.depth(coefficients, KNEE, gradient)?,
             None => {
                 let length = simd::dot(coefficients, coefficients).sqrt();
                 gradient

@@ -33,21 +33,30 @@ impl<'m> Derivation<'m> {
     pub fn new(recipe: &Recipe, likelihood: &Likelihood<'m>) -> Result<Self, Error> {
         let (design, space) = (likelihood.design(), support(recipe, likelihood.space()));
         let outcome = match recipe.derive(design) {
-            Err(bayes_priors::Error::NeedsAnchor) => None,
-            outcome => Some(outcome?),
+            // A model may be computable only near the scale of its data.
+            Err(error @ (bayes_priors::Error::NeedsAnchor | bayes_priors::Error::Model(_))) => {
+                Err(error)
+            }
+            outcome => Ok(outcome?),
         };
         let stated = stated_part(recipe, &space);
         let mut plain = Target::posterior(space.clone(), likelihood, &stated, 1.0);
         plain.summits = pilot::summits(&space, likelihood, &stated);
-        let Some(mut prior) = outcome else {
+        let at_the_mode = || {
             let summits = anchors(recipe, &plain)?;
             let anchor = plain.parameters(summits[0].u.as_slice());
-            return Ok(Self {
-                prior: recipe.derive_at(design, &anchor)?,
-                anchor: Some(anchor),
-                space,
+            let prior = recipe.derive_at(design, &anchor)?;
+            Ok(Self {
+                anchor: prior.is_anchored().then_some(anchor),
+                prior,
+                space: space.clone(),
                 summits,
-            });
+            })
+        };
+        let mut prior = match outcome {
+            Ok(prior) => prior,
+            Err(bayes_priors::Error::NeedsAnchor) => return at_the_mode(),
+            Err(error) => return at_the_mode().map_err(|_: Error| error.into()),
         };
         // Around a point of the posterior, the same prior can be tabulated.
         if prior.is_slow()

@@ -42,6 +42,7 @@ impl Landscape {
     pub fn survey(target: &Target) -> Result<Self, Error> {
         let mut search = Search::begin(target)?;
         search.widen();
+        search.require_resolved()?;
         let mut surprises = 0;
         let mut landscape = loop {
             let held = search.modes[0].runaways.clone();

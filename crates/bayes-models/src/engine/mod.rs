@@ -7,6 +7,7 @@ mod algorithm;
 pub(crate) mod anchor;
 mod checkpoint;
 mod climb;
+mod comb;
 mod crest;
 mod derived;
 pub(crate) mod integrate;

@@ -4,7 +4,7 @@
 //! ridges and funnels.
 
 use bayes_core::{
-    Interval,
+    Interval, Univariate,
     quadrature::{Peak, Quadrature, Tabulated},
 };
 use nalgebra::DMatrix;
@@ -192,6 +192,16 @@ impl<'a> Nested<'a> {
             .collect();
         let mut height = |u: f64| self.height(level, u, x, &mut inner, cousins);
         hints.retain(|hint| height(hint.0).is_finite());
+        // Towards the tip of a wedge of support, only a part of the neighbour's is left.
+        if let Some(Profile::Rough(table, _)) =
+            like.map(|like| &like.profile).filter(|_| hints.is_empty())
+        {
+            let shares =
+                [0.5, 1e-9, 1.0 - 1e-9].into_iter().chain((1..64).map(|i| f64::from(i) / 64.0));
+            let [low, high] = [0.25, 0.75].map(|share| range.unconstrain(table.quantile(share)));
+            let mut places = shares.map(|share| range.unconstrain(table.quantile(share)));
+            hints.extend(places.find(|&u| height(u).is_finite()).map(|u| (u, 0.1 * (high - low))));
+        }
         let free = |peak: &Peak| {
             (
                 range.unconstrain(peak.at),

@@ -261,7 +261,7 @@ impl Ridge {
 
 /// Returns the way in which the mean moves for one standard deviation of the coordinate `axis`, and
 /// the axes of what varies when it is fixed.
-fn split(mode: &Mode, held: &[usize], axis: usize) -> (Vector, DMatrix<f64>) {
+pub(super) fn split(mode: &Mode, held: &[usize], axis: usize) -> (Vector, DMatrix<f64>) {
     let varying = mode.u.len() - held.len();
     let mut axes = mode.axes.columns(0, varying).into_owned();
     if held.contains(&axis) {

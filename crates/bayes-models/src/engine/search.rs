@@ -7,6 +7,7 @@ use nalgebra::DMatrix;
 
 use super::{
     climb::{Climber, Effort, longest_log},
+    comb::{Comb, Combing, with},
     mode::Mode,
     target::{Surface, Target, Vector},
 };
@@ -21,6 +22,7 @@ const MOST_TRIES: usize = 3000;
 /// The evaluations, for each coordinate, after which no new climb starts from a random point.
 const PATIENCE: usize = 2500;
 const MOST_MODES: usize = 64;
+const MOST_COMBINGS: usize = 4;
 /// A mode with less than the exponential of minus this of the mass of the heaviest matters only to far tails.
 pub(super) const NEGLIGIBLE: f64 = 24.0;
 /// A climb in search of a peak has run away if it moves a logarithm or log-odds further than this.
@@ -35,6 +37,8 @@ pub(super) struct Search<'a> {
     pub lesser: Vec<Vector>,
     /// How many bumps of a scan are followed, however low they are.
     pub fewest_bumps: usize,
+    /// A coordinate with more peaks than could be scanned.
+    pub unresolved: Option<usize>,
     /// The point from which the first climb began.
     pub start: Vector,
     /// Whether a climb has ended anywhere but at the best summit.
@@ -54,6 +58,7 @@ impl<'a> Search<'a> {
             modes: Vec::new(),
             lesser: Vec::new(),
             fewest_bumps: 3,
+            unresolved: None,
             start,
             has_strayed: false,
             wants_peak: false,
@@ -87,7 +92,17 @@ impl<'a> Search<'a> {
         let mut search = Self::begin(target)?;
         search.wants_peak = true;
         search.widen();
+        search.require_resolved()?;
         Ok(search.modes)
+    }
+
+    /// Refuses a search that may have stepped over the highest of many peaks.
+    pub fn require_resolved(&self) -> Result<(), Error> {
+        let Some(axis) = self.unresolved else { return Ok(()) };
+        Err(Error::Unidentified(format!(
+            "`{}` has more peaks within its limits than can be searched; narrow them",
+            self.surface.target.space.names()[axis]
+        )))
     }
 
     /// Looks for further modes, and the harder the more it finds.
@@ -95,6 +110,7 @@ impl<'a> Search<'a> {
         let target = self.surface.target;
         if target.summits.is_empty() || target.depth > NEGLIGIBLE {
             self.explore();
+            self.comb();
         }
         for summit in target.summits.iter().skip(1) {
             let height = self.surface.height(summit.u.as_slice());
@@ -146,6 +162,32 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Scans each rough coordinate finely, and again from any better mode that this finds.
+    fn comb(&mut self) {
+        for _ in 0..MOST_COMBINGS {
+            let heaviest = self.modes[0].ln_mass;
+            self.unresolved = None;
+            (0..self.start.len()).for_each(|axis| self.comb_along(axis));
+            if !(self.modes[0].ln_mass > heaviest + 0.1) {
+                break;
+            }
+            self.scan(&self.modes[0].clone(), 12);
+        }
+    }
+
+    fn comb_along(&mut self, axis: usize) {
+        let target = self.surface.target;
+        let comb = self.modes.iter().find_map(|mode| Comb::new(target, mode, axis));
+        let Some(Combing { starts, is_resolved }) = comb.and_then(|comb| comb.scan()) else {
+            return;
+        };
+        self.unresolved = self.unresolved.or((!is_resolved).then_some(axis));
+        for u in starts {
+            let height = self.surface.height(u.as_slice());
+            self.follow(u, height);
+        }
+    }
+
     /// Climbs from the best mode turned round, as happens to the parts of a mixture, or from a random
     /// point.
     fn try_elsewhere(&mut self, count: usize) {
@@ -164,9 +206,7 @@ impl<'a> Search<'a> {
     fn scan(&mut self, mode: &Mode, count: usize) {
         for axis in 0..mode.u.len() {
             let places = self.surface.target.scan(axis, mode.u[axis], mode.width(axis), count);
-            let point = |place: f64| {
-                Vector::from_fn(mode.u.len(), |j, _| if j == axis { place } else { mode.u[j] })
-            };
+            let point = |place: f64| with(&mode.u, axis, place);
             let heights: Vec<f64> =
                 places.iter().map(|&u| self.surface.height(point(u).as_slice())).collect();
             let is_bump = |&i: &usize| {

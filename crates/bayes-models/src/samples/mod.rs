@@ -32,10 +32,9 @@ fn inner(at: f64, width: f64) -> Quadrature {
     Quadrature::over(Interval::REAL).near(at, width).tolerance(INNER_TOLERANCE)
 }
 
-/// A table over the whole line, each of whose values costs an integral. It reaches probabilities
-/// of about 1e-50, and is extrapolated beyond.
+/// A table over the whole line, each of whose values costs an integral.
 fn outer(at: f64, width: f64) -> Quadrature {
-    inner(at, width).tolerance(10.0 * INNER_TOLERANCE).depth(120.0)
+    inner(at, width).tolerance(10.0 * INNER_TOLERANCE)
 }
 
 /// Refuses as improper an `analysis` that has fewer than the `least` number of `things`.

@@ -226,7 +226,7 @@ impl Unfolding {
         let way_out = match self.smoothing {
             Smoothing::None => "merge true bins that the response cannot tell apart, or smooth",
             _ => {
-                "there may be too little signal, or a spectrum that is not smooth; merge true bins, leave out empty ones, or do not smooth"
+                "there may be too little signal, smearing wider than the bins, or a spectrum that is not smooth; merge true bins, leave out empty ones, ask for fewer effective draws, or do not smooth"
             }
         };
         Error::Unidentified(format!(

@@ -1,5 +1,7 @@
 //! Steps, bends and narrow features, against sums over fine grids.
 
+use std::f64::consts::TAU;
+
 use super::*;
 
 /// The mean of the `places`, weighted by the exponential of `ln_weight`.
@@ -92,4 +94,56 @@ fn a_far_tail_holds_its_minor_mode() {
     // Both modes are as narrow, and the second row puts that at −3 fifteen errors away.
     let below = posterior.marginal("b").unwrap().cdf(0.0);
     assert!((below.ln() + 112.5).abs() < 0.01, "{below:e}");
+}
+
+/// A sinusoid of amplitude 3 in unit noise, at 80 random times in 2000 days.
+fn wave(frequency: f64) -> Data {
+    let t = sample(Family::Uniform, &[0.0, 2000.0], 80);
+    let noise = sample(Family::Normal, &[0.0, 1.0], 160).split_off(80);
+    let y = t.iter().zip(noise).map(|(t, noise)| 3.0 * (TAU * frequency * t + 2.0).sin() + noise);
+    Data::new().column("y", y.collect::<Vec<_>>()).column("t", t)
+}
+
+#[test]
+fn the_best_of_thousands_of_peaks_is_found() {
+    let by_frequency = model!(
+        Space::new().bounded("f", 0.01, 1.0).real("a").real("b").positive("sd"),
+        normal_term().given(["t"]),
+        |row, theta| {
+            let angle = theta[0] * (TAU * row[1]);
+            [theta[1] * angle.sin() + theta[2] * angle.cos(), theta[3]]
+        }
+    );
+    let by_period = model!(
+        Space::new().bounded("P", 1.0, 100.0).bounded("K", 0.0, 20.0).bounded("phase", 0.0, TAU),
+        normal_term().given(["t"]),
+        |row, theta| [
+            theta[1] * (theta[0].recip() * (TAU * row[1]) + theta[2]).sin(),
+            T::from(1.0)
+        ]
+    );
+    for frequency in [0.0437, 0.5813, 0.8771] {
+        let median = |model: &dyn Model, name| {
+            fit_powers(model, &[], wave(frequency)).unwrap().marginal(name).unwrap().median()
+        };
+        assert!((median(&by_frequency, "f") - frequency).abs() < 1e-4, "{frequency}");
+        assert!((median(&by_period, "P").recip() - frequency).abs() < 1e-4, "{frequency}");
+    }
+}
+
+#[test]
+fn a_width_is_integrated_into_the_tip_of_its_wedge() {
+    let model = model!(
+        Space::new().real("centre").positive("width"),
+        Term::family("y", Family::Uniform),
+        |_, theta| [theta[0] - theta[1] * 0.5, theta[0] + theta[1] * 0.5]
+    );
+    let y = sample(Family::Uniform, &[3.0, 5.0], 200);
+    let range = y.iter().copied().fold(0.0, f64::max) - y.iter().copied().fold(9.0, f64::min);
+    let posterior = fit_powers(&model, &[("width", -1.0)], &y).unwrap();
+    let share = law(Family::Beta, &[199.0, 2.0]);
+    for p in [0.01, 0.5, 0.99] {
+        let above = posterior.marginal("width").unwrap().sf(range / share.quantile(p));
+        assert!((above - p).abs() < 1e-4, "{above} vs {p}");
+    }
 }
