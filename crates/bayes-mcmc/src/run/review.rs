@@ -14,8 +14,9 @@ const MAX_CAUTION: u8 = 2;
 const DRAWS_PER_DIVERGENCE: f64 = 1000.0;
 /// How often the chains must enter each mode from another.
 const LEAST_ENTRIES: usize = 10;
-/// A mode that so many draws never enter would not be weighed within any budget.
+/// The draws, or the evaluations, within which each mode must be entered once.
 const DRAWS_FOR_AN_ENTRY: usize = 4000;
+const EVALUATIONS_FOR_AN_ENTRY: f64 = 5.0 * EVALUATIONS_PER_EFFECTIVE;
 /// The default budget for each effective draw that is asked for.
 const DRAWS_PER_EFFECTIVE: f64 = 1000.0;
 const EVALUATIONS_PER_EFFECTIVE: f64 = 10_000.0;
@@ -92,7 +93,9 @@ impl<M: Scheme> Review<'_, M> {
         // Where draws are dear, a hopeless run is worth spotting early.
         let dear = self.evaluations() > 200.0 * (len * chains) as f64;
         match self.aim {
-            Aim::Ess(ess, limit) if len >= least || dear => self.convergence(ess, limit),
+            Aim::Ess(ess, limit) if len >= least || dear || self.is_parted() => {
+                self.convergence(ess, limit)
+            }
             _ if len < least => Verdict::Extend(least),
             _ if self.least_entries() == Some(0) => Verdict::Refuse(vec![self.modes()]),
             _ => Verdict::Done,
@@ -155,8 +158,7 @@ impl<M: Scheme> Review<'_, M> {
         let slack = if cautious { 1.0 } else { 3.0 };
         let frozen =
             matches!(problems.first(), Some(Problem::Constant { .. } | Problem::Stuck { .. }));
-        let barren =
-            frozen && len >= 4 * least || entries == Some(0) && len * chains >= DRAWS_FOR_AN_ENTRY;
+        let barren = frozen && len >= 4 * least || self.is_parted();
         if len >= limit || len as f64 * shortfall > slack * limit as f64 || barren {
             let disagree = !(diagnostics.greatest_rhat() < diagnostics::RHAT_LIMIT);
             if unmixed || (entries.is_some() && disagree) {
@@ -184,6 +186,13 @@ impl<M: Scheme> Review<'_, M> {
 
     fn evaluations(&self) -> f64 {
         self.run.chains.iter().map(|chain| chain.log.evaluations as f64).sum()
+    }
+
+    /// Tells whether a mode has gone unentered for so long that no budget would weigh it.
+    fn is_parted(&self) -> bool {
+        let draws = self.draws.len() * self.draws.chains();
+        self.least_entries() == Some(0)
+            && (draws >= DRAWS_FOR_AN_ENTRY || self.evaluations() >= EVALUATIONS_FOR_AN_ENTRY)
     }
 
     /// How often the least visited mode was entered, if there are several.

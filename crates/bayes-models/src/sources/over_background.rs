@@ -168,6 +168,15 @@ impl OverBackground {
                 let sum = FoldedSum::new(averages.windows(2).map(|pair| pair[1] / pair[0]));
                 update(&|background| sum.ln_sum(background))
             }
+            // The prior is straight to 1e-7 over the signals that so large a count allows.
+            (SignalPrior::Reference(information), None)
+                if self.power < 2e-7 * information.finest.powi(2) =>
+            {
+                update(&|background| {
+                    let (ln_mass, signal) = flat.with_average(background, 1.0, |x| x);
+                    ln_mass + information.prior(signal).ln()
+                })
+            }
             (SignalPrior::Reference(information), None) => update(&|background| {
                 let (ln_mass, prior) =
                     flat.with_average(background, information.finest, |x| information.prior(x));
