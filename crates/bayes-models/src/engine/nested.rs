@@ -130,7 +130,18 @@ impl<'a> Nested<'a> {
         }
         let like = slices.nearest(u).or_else(|| cousins?.nearest(u));
         let expected = self.guides[0].expected(&x[..=level]);
-        let quick = (self.care == Care::Quick && self.breaks[level + 1].is_empty())
+        // Modes that mirror each other in an outer coordinate put their peaks on this line in one place.
+        let coincides = |guide: &Guide| {
+            let width = self.guides[0].width(level + 1);
+            (guide.expected(&x[..=level]) - expected).abs() < 0.1 * width
+                && (guide.width(level + 1) / width).ln().abs() < 0.1
+        };
+        let has_one_peak = match self.care {
+            Care::Quick => true,
+            Care::Guided => self.guides.len() > 1 && self.guides.iter().all(coincides),
+            Care::Searching => false,
+        };
+        let quick = (has_one_peak && self.breaks[level + 1].is_empty())
             .then(|| self.smooth_line(level + 1, expected, x, like))
             .flatten();
         match quick.map_or_else(|| self.rough_line(level + 1, expected, x, like), Ok) {
