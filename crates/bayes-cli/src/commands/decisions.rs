@@ -74,11 +74,9 @@ fn names_states(name: &str, numbers: &[f64]) -> bool {
     let generic = ["action", "decision", "choice", "option", "name", "loss", "state", "order"];
     let name = name.to_lowercase();
     let is_generic = generic.contains(&name.trim_end_matches('s')) || generic.contains(&&*name);
-    numbers.is_sorted_by(|a, b| a < b)
-        && (is_generic
-            || numbers.len() > 2 && numbers[0] > 0.0 && {
-                numbers.array_windows().all(|[a, b, c]| c - b == b - a)
-            })
+    let is_even = numbers.array_windows().all(|[a, b, c]| c - b == b - a);
+    let is_ladder = numbers.len() > 2 && numbers[0] > 0.0 && is_even;
+    numbers.is_sorted_by(|a, b| a < b) && (is_generic || is_ladder)
 }
 
 /// How well a measurement separates signal from background, and where to cut

@@ -113,7 +113,7 @@ impl Record {
         })
     }
 
-    /// Places the record in a batch, which has no room for each check's replicates.
+    /// Places the record in a batch, which has no room for each check's replicates or the prior's curve.
     pub fn in_batch(mut self, place: Place) -> Self {
         self.checks.iter_mut().for_each(|check| check.replicates = Vec::new());
         Self { place: Some(place), prior: self.prior.without_curve(), ..self }

@@ -87,20 +87,17 @@ impl Reader<'_> {
     fn named(&mut self, item: Item, law: Item) -> Result<Parts, Mistake> {
         let (family, mut outputs) = self.family(item, law)?;
         let mut term = Term::family(item.name(), family);
-        let link = match family {
-            Family::Poisson => Some(Unary::Exp),
-            Family::Binomial | Family::Bernoulli => Some(Unary::Logistic),
+        let last = outputs.len() - 1;
+        let linked = match family {
+            Family::Poisson => self.graph.inside(Unary::Exp, outputs[last]),
+            Family::Binomial | Family::Bernoulli => {
+                self.graph.inside(Unary::Logistic, outputs[last])
+            }
+            Family::NegativeBinomial => self.graph.log_odds(outputs[last]),
             _ => None,
         };
-        if let (Some(link), Some(last)) = (link, outputs.last_mut())
-            && let Some(predictor) = self.graph.inside(link, *last)
-        {
-            (*last, term) = (predictor, term.linked());
-        }
-        if family == Family::NegativeBinomial
-            && let Some(log_odds) = self.graph.log_odds(outputs[1])
-        {
-            (outputs[1], term) = (log_odds, term.linked());
+        if let Some(linked) = linked {
+            (outputs[last], term) = (linked, term.linked());
         }
         Ok((term, outputs, Vec::new()))
     }

@@ -134,7 +134,7 @@ fn the_wall_keeps_the_brightness_positive_and_is_close_to_where_it_vanishes() {
             .iter()
             .map(|&(l, b)| brightness(&point, direction(l, b)))
             .fold(1.0, f64::min);
-        assert!((-1e-5..0.003).contains(&darkest), "{darkest}");
+        assert!((0.0..0.003).contains(&darkest), "{darkest}");
     }
 }
 

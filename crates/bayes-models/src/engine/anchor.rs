@@ -10,7 +10,7 @@ use super::{
     climb::Climber,
     mode::Mode,
     pilot,
-    search::Search,
+    search::{FEWEST_BUMPS, Search},
     target::{Target, box_of},
 };
 use crate::Error;
@@ -32,13 +32,6 @@ pub(crate) struct Derivation<'m> {
 impl<'m> Derivation<'m> {
     pub fn new(recipe: &Recipe, likelihood: &Likelihood<'m>) -> Result<Self, Error> {
         let (design, space) = (likelihood.design(), support(recipe, likelihood.space()));
-        let outcome = match recipe.derive(design) {
-            // A model may be computable only near the scale of its data.
-            Err(error @ (bayes_priors::Error::NeedsAnchor | bayes_priors::Error::Model(_))) => {
-                Err(error)
-            }
-            outcome => Ok(outcome?),
-        };
         let stated = stated_part(recipe, &space);
         let mut plain = Target::posterior(space.clone(), likelihood, &stated, 1.0);
         plain.summits = pilot::summits(&space, likelihood, &stated);
@@ -53,10 +46,14 @@ impl<'m> Derivation<'m> {
                 summits,
             })
         };
-        let mut prior = match outcome {
+        let mut prior = match recipe.derive(design) {
             Ok(prior) => prior,
             Err(bayes_priors::Error::NeedsAnchor) => return at_the_mode(),
-            Err(error) => return at_the_mode().map_err(|_: Error| error.into()),
+            // A model may be computable only near the scale of its data.
+            Err(error @ bayes_priors::Error::Model(_)) => {
+                return at_the_mode().map_err(|_: Error| error.into());
+            }
+            Err(error) => return Err(error.into()),
         };
         // Around a point of the posterior, the same prior can be tabulated.
         if prior.is_slow()
@@ -137,7 +134,7 @@ fn anchors(recipe: &Recipe, plain: &Target) -> Result<Vec<Mode>, Error> {
 
 /// Returns the peaks, first the highest with `ln_factor` added, or else the end of the first climb.
 fn peaks(target: &Target, ln_factor: impl Fn(&Mode) -> f64) -> Result<Vec<Mode>, Error> {
-    let mut modes = Search::peaks(target)?;
+    let mut modes = Search::for_peaks(target, FEWEST_BUMPS)?.modes;
     let heights = modes.iter().map(|mode| mode.height + ln_factor(mode));
     let highest =
         heights.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |highest| highest.0);

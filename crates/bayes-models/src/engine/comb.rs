@@ -9,7 +9,7 @@ use super::{
     climb::Climber,
     mode::Mode,
     ridge::split,
-    target::{Surface, Target, Vector},
+    target::{Surface, Target, Vector, with},
 };
 
 /// The points that tell whether a line is rough, and the bumps among them that say so.
@@ -158,11 +158,6 @@ fn pieces(range: Interval) -> impl Iterator<Item = Interval> {
         false => range.low * ratio.powf(f64::from(i) / f64::from(count)),
     };
     (0..count).map(move |i| Interval::new(edge(i), edge(i + 1)))
-}
-
-/// Returns `u` with one coordinate changed.
-pub(super) fn with(u: &Vector, axis: usize, value: f64) -> Vector {
-    Vector::from_fn(u.len(), |j, _| if j == axis { value } else { u[j] })
 }
 
 fn evenly(range: Interval, count: usize) -> impl Iterator<Item = f64> {

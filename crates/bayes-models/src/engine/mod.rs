@@ -251,7 +251,7 @@ impl<'a> Fit<'a> {
             let stated = anchor::stated_part(&self.recipe, &space);
             let mut target = Target::posterior(space, &likelihood, prior, 1.0);
             let anchor = summits.first().filter(|_| is_anchored);
-            target.sketch = anchor.and_then(|at| target.sketched(&likelihood, prior, &stated, at));
+            target.sketch = anchor.and_then(|at| target.sketched(prior, &stated, at));
             target.summits = summits;
             let mut target = target.given(&fixed);
             if self.request.far_tails == Some(true) && target.dimension() < MOST_DIMENSIONS {

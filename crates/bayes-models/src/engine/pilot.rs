@@ -43,10 +43,7 @@ fn summit(space: &Space, likelihood: &Likelihood, prior: &dyn Prior) -> Option<M
         gradient.into_iter().flatten().for_each(|slope| *slope *= share);
         Ok(share * ln_density)
     });
-    let mut search = Search::begin(&pilot).ok()?;
-    (search.wants_peak, search.fewest_bumps) = (true, usize::MAX);
-    search.widen();
-    search.require_resolved().ok()?;
+    let search = Search::for_peaks(&pilot, usize::MAX).ok()?;
     let [rough] = <[Mode; 1]>::try_from(search.modes).ok()?;
     if !rough.is_peak() || rough.has_cliff {
         return None;

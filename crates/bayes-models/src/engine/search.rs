@@ -7,9 +7,9 @@ use nalgebra::DMatrix;
 
 use super::{
     climb::{Climber, Effort, longest_log},
-    comb::{Comb, Combing, with},
+    comb::{Comb, Combing},
     mode::Mode,
-    target::{Surface, Target, Vector},
+    target::{Surface, Target, Vector, with},
 };
 use crate::Error;
 
@@ -23,6 +23,8 @@ const MOST_TRIES: usize = 3000;
 const PATIENCE: usize = 2500;
 const MOST_MODES: usize = 64;
 const MOST_COMBINGS: usize = 4;
+/// The bumps of a scan that are usually followed, however low they are.
+pub(super) const FEWEST_BUMPS: usize = 3;
 /// A mode with less than the exponential of minus this of the mass of the heaviest matters only to far tails.
 pub(super) const NEGLIGIBLE: f64 = 24.0;
 /// A climb in search of a peak has run away if it moves a logarithm or log-odds further than this.
@@ -36,15 +38,15 @@ pub(super) struct Search<'a> {
     /// Where climbs came to rest too low to be kept.
     pub lesser: Vec<Vector>,
     /// How many bumps of a scan are followed, however low they are.
-    pub fewest_bumps: usize,
+    fewest_bumps: usize,
     /// A coordinate with more peaks than could be scanned.
-    pub unresolved: Option<usize>,
+    unresolved: Option<usize>,
     /// The point from which the first climb began.
     pub start: Vector,
     /// Whether a climb has ended anywhere but at the best summit.
     has_strayed: bool,
     /// Whether to pass over climbs that run away, however high they go.
-    pub wants_peak: bool,
+    wants_peak: bool,
     rng: Stream,
 }
 
@@ -57,7 +59,7 @@ impl<'a> Search<'a> {
             surface,
             modes: Vec::new(),
             lesser: Vec::new(),
-            fewest_bumps: 3,
+            fewest_bumps: FEWEST_BUMPS,
             unresolved: None,
             start,
             has_strayed: false,
@@ -87,13 +89,13 @@ impl<'a> Search<'a> {
         Err(search.nowhere())
     }
 
-    /// Returns the peaks of `target`, the heaviest first, or else the end of the first climb.
-    pub fn peaks(target: &'a Target<'a>) -> Result<Vec<Mode>, Error> {
-        let mut search = Self::begin(target)?;
-        search.wants_peak = true;
+    /// Searches for the peaks of `target`, or else the end of the first climb, following at least the
+    /// `fewest_bumps` of each scan.
+    pub fn for_peaks(target: &'a Target<'a>, fewest_bumps: usize) -> Result<Self, Error> {
+        let mut search = Self { wants_peak: true, fewest_bumps, ..Self::begin(target)? };
         search.widen();
         search.require_resolved()?;
-        Ok(search.modes)
+        Ok(search)
     }
 
     /// Refuses a search that may have stepped over the highest of many peaks.

@@ -1,7 +1,7 @@
 //! A posterior without its anchored prior, for places so far down that the prior cannot matter. Each new
 //! place would otherwise extend the prior's tables, at the cost of many Fisher informations.
 
-use bayes_core::model::{Likelihood, Prior, StatedPrior};
+use bayes_core::model::{Prior, StatedPrior};
 
 use super::{mode::Mode, target::Target};
 
@@ -21,11 +21,11 @@ impl<'a> Target<'a> {
     /// is anchored at `summit`.
     pub(super) fn sketched(
         &self,
-        likelihood: &'a Likelihood<'a>,
         prior: &dyn Prior,
         stated: &'a StatedPrior,
         summit: &Mode,
     ) -> Option<Box<Sketch<'a>>> {
+        let likelihood = self.likelihood;
         if likelihood.rows() < ROWS_THAT_DWARF_A_PRIOR {
             return None;
         }

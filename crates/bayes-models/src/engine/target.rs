@@ -170,6 +170,11 @@ impl<'a> Target<'a> {
     }
 }
 
+/// Returns `u` with one coordinate changed.
+pub(super) fn with(u: &Vector, axis: usize, value: f64) -> Vector {
+    Vector::from_fn(u.len(), |j, _| if j == axis { value } else { u[j] })
+}
+
 /// Returns the space of parameters with these names and ranges.
 pub(super) fn box_of<'a>(parameters: impl Iterator<Item = (&'a String, Interval)>) -> Space {
     parameters.fold(Space::new(), |space, (name, range)| space.bounded(name, range.low, range.high))

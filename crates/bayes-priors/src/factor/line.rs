@@ -52,8 +52,7 @@ impl Line {
     /// Returns the factor and its slope at the distance `t`.
     pub fn at(&self, factor: &Factor, t: f64) -> Result<(f64, f64), Error> {
         let (side, sign) = if t < 0.0 { (&self.sides[0], -1.0) } else { (&self.sides[1], 1.0) };
-        let (value, slope) =
-            side.at(factor, sign, t.abs(), &|distance| factor.sample(&[sign * distance]))?;
+        let (value, slope) = side.at(factor, sign, t.abs())?;
         Ok((value, sign * slope))
     }
 }
@@ -61,13 +60,8 @@ impl Line {
 type Along<'a> = dyn Fn(f64) -> Result<Estimate, Error> + Sync + 'a;
 
 impl Side {
-    fn at(
-        &self,
-        factor: &Factor,
-        sign: f64,
-        distance: f64,
-        along: &Along,
-    ) -> Result<(f64, f64), Error> {
+    fn at(&self, factor: &Factor, sign: f64, distance: f64) -> Result<(f64, f64), Error> {
+        let along: &Along = &|distance| factor.sample(&[sign * distance]);
         let reach =
             if factor.at_centre.error > ROUGH { ROUGH_REACH } else { f64::from(1 << CELLS) };
         let frontier = || *filled(&self.frontier, || Frontier::find(factor, reach, along));
